@@ -1,13 +1,16 @@
 // Buffers, the views of them, and leases.
-#include <algorithm>
+#include "buffers.h"
+
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "direct_calls.h"
 #include "library.h"
 #include "module.h"
 #include "objects.h"
 #include "submission.h"
+#include "view.h"
 
 namespace kernlet {
 namespace {
@@ -18,21 +21,6 @@ using BufferPtr = std::shared_ptr<Buffer>;
 kl_buffer_desc describe_buffer(const Queue& default_queue, int32_t memory, uint32_t flags, int64_t bytes) {
   const kl_device device = default_queue.info.device;
   return {.size = sizeof(kl_buffer_desc), .flags = flags, .device = device, .bytes = bytes, .memory = memory};
-}
-
-BufferPtr create_buffer(const QueuePtr& default_queue, int32_t memory, uint32_t flags, int64_t bytes,
-                        py::handle initial, const QueuePtr& queue) {
-  kl_buffer_desc desc = describe_buffer(*default_queue, memory, flags, bytes);
-  desc.queue = queue->handle.value();
-  kl_view contents{};
-  if (!initial.is_none()) {
-    contents = view_of(initial, "asarray", "a");
-    desc.initial = &contents;
-  }
-  auto buffer = std::make_shared<Buffer>(fetch<kl_buffer>(KL(buffer_create), &desc), default_queue);
-  // Memory from the pool may still be in use by earlier work on `queue`, so other queues must wait for it.
-  if (initial.is_none()) buffer->written_by(queue);
-  return buffer;
 }
 
 // The library holds a reference to `owner`, which it may never drop: at exit a queue may still be using the memory.
@@ -63,23 +51,21 @@ py::tuple create_image(const QueuePtr& default_queue, int32_t memory, uint32_t f
   return py::make_tuple(buffer, buffer->image_strides());
 }
 
-View make_view(const BufferPtr& buffer, int64_t offset, const py::dtype& dtype, const Axes& shape, const Axes& strides,
-               bool readonly) {
-  require_axes(std::max(shape.size(), strides.size()), "buffer_create", "the array");
-  kl_view layout{.size = sizeof layout,
-                 .flags = readonly ? uint32_t{KL_VIEW_READ_ONLY} : 0U,
-                 .buffer = buffer->handle().value(),
-                 .offset = offset,
-                 .dtype = code_or_records(dtype, "buffer_create", "the array"),
-                 .ndim = static_cast<int32_t>(shape.size())};
-  std::ranges::copy(shape, layout.shape);
-  std::ranges::copy(strides, layout.strides);
-  return {.buffer = buffer, .layout = layout};
+// A new Array, whose size the caller has checked. `memory` is the name of the kind `memory_code`.
+py::object allocate(py::handle shape, py::handle dtype, py::handle device, py::handle memory, int32_t memory_code,
+                    uint32_t flags, py::handle initial, const QueuePtr& default_queue, const QueuePtr& queue) {
+  const auto bytes = contiguous_bytes(shape, dtype);
+  if (!bytes) throw py::type_error("shape must be a tuple of counts");
+  const bool readonly = (flags & KL_BUFFER_READ_ONLY) != 0;
+  return to_python(hooks.result_class,
+                   contiguous_view(create_buffer(default_queue, memory_code, flags, *bytes, initial, queue), shape,
+                                   dtype, device, memory, readonly));
 }
 
 // Another library's memory, which the caller keeps alive, for one call on `queue` that is done when it returns. The
 // strides are not negative.
-View borrow(const QueuePtr& queue, uint64_t address, kl_dtype dtype, const py::tuple& shape, const py::tuple& strides) {
+py::object borrow(const QueuePtr& queue, uint64_t address, kl_dtype dtype, const py::tuple& shape,
+                  const py::tuple& strides) {
   require_axes(shape.size(), "buffer_wrap", "the array");
   kl_view layout{.size = sizeof layout, .dtype = dtype, .ndim = static_cast<int32_t>(shape.size())};
   int64_t span = 1;
@@ -93,7 +79,7 @@ View borrow(const QueuePtr& queue, uint64_t address, kl_dtype dtype, const py::t
   const int64_t itemsize = dtype >> 11;
   const kl_buffer_desc desc = describe_buffer(*queue, KL_MEMORY_DEVICE, 0, empty ? 0 : span * itemsize);
   layout.buffer = fetch<kl_buffer>(KL(buffer_wrap), &desc, address, nullptr, nullptr);
-  return {.buffer = std::make_shared<Buffer>(layout.buffer, queue), .layout = layout};
+  return to_python(view_type, {.buffer = std::make_shared<Buffer>(layout.buffer, queue), .layout = layout});
 }
 
 // Returns the buffer, and whether the variable is const.
@@ -104,8 +90,9 @@ py::tuple find_variable(const Handle& program, const QueuePtr& default_queue, co
   return py::make_tuple(buffer, (fetch<kl_buffer_info>(KL(buffer_get_info), handle).flags & KL_BUFFER_READ_ONLY) != 0);
 }
 
-int64_t region_offset(const View& view, const Axes& origin, const Axes& extent) {
-  const kl_view whole = view.layout;
+int64_t region_offset(py::handle array, const Axes& origin, const Axes& extent) {
+  if (!is_view(array)) throw py::type_error("only an array on a device has regions");
+  const kl_view whole = as_view(array).layout;
   if (std::ssize(origin) != whole.ndim || std::ssize(extent) != whole.ndim) {
     refuse("view_region", "origin and extent need an entry for each of the " + std::to_string(whole.ndim) + " axes");
   }
@@ -113,6 +100,21 @@ int64_t region_offset(const View& view, const Axes& origin, const Axes& extent) 
 }
 
 }  // namespace
+
+BufferPtr create_buffer(const QueuePtr& default_queue, int32_t memory, uint32_t flags, int64_t bytes,
+                        py::handle initial, const QueuePtr& queue) {
+  kl_buffer_desc desc = describe_buffer(*default_queue, memory, flags, bytes);
+  desc.queue = queue->handle.value();
+  kl_view contents{};
+  if (!initial.is_none()) {
+    contents = view_of(initial, "asarray", "a");
+    desc.initial = &contents;
+  }
+  auto buffer = std::make_shared<Buffer>(fetch<kl_buffer>(KL(buffer_create), &desc), default_queue);
+  // Memory from the pool may still be in use by earlier work on `queue`, so other queues must wait for it.
+  if (initial.is_none()) buffer->written_by(queue);
+  return buffer;
+}
 
 void bind_buffers(py::module_& module) {
   py::class_<Buffer, BufferPtr>(module, "Buffer")
@@ -132,15 +134,12 @@ void bind_buffers(py::module_& module) {
         const kl_view data = view_of(array, "append", "values");
         call(KL(buffer_append), self.handle().value(), &data, nullptr);
       });
-  module.def("buffer_create", &create_buffer);
+  def_direct<allocate>(module, "allocate");
   module.def("buffer_wrap", &wrap_buffer);
   module.def("image_create", &create_image);
   module.def("program_variable", &find_variable);
 
-  py::class_<View>(module, "View")
-      .def(py::init(&make_view))
-      .def("_set_length", [](View& self, int64_t length) { self.layout.shape[0] = length; })
-      .def("_region_offset", &region_offset);
+  module.def("region_offset", &region_offset);
   module.def("borrow", &borrow);
 
   py::class_<Lease, std::shared_ptr<Lease>>(module, "Lease")

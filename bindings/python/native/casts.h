@@ -20,10 +20,10 @@ bool is_a(pybind11::handle object) {
 }
 
 template <class T>
-const T& cast_to(pybind11::handle object) {
+T& cast_to(pybind11::handle object) {
   pybind11::detail::type_caster_generic caster(bound_type<T>());
   if (!caster.load(object, false) || caster.value == nullptr) throw pybind11::cast_error("unexpected type");
-  return *static_cast<const T*>(caster.value);
+  return *static_cast<T*>(caster.value);
 }
 
 }  // namespace kernlet

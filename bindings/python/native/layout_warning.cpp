@@ -4,8 +4,7 @@
 #include <span>
 #include <string>
 
-#include "casts.h"
-#include "objects.h"
+#include "view.h"
 
 namespace kernlet {
 namespace {
@@ -39,8 +38,8 @@ void warn_of_unexpected_layouts(const py::tuple& arguments, const kl_arg* args) 
   constexpr Py_ssize_t kCallerOfLaunch = 2;
   for (Py_ssize_t place = 0; place < PyTuple_GET_SIZE(arguments.ptr()); ++place) {
     const py::handle value = PyTuple_GET_ITEM(arguments.ptr(), place);
-    if (!is_a<View>(value) || args[place].sampler != nullptr) continue;
-    const auto& view = cast_to<View>(value);
+    if (!is_view(value) || args[place].sampler != nullptr) continue;
+    const auto& view = as_view(value);
     if (is_row_major(view.layout) || is_region(view.layout, view.buffer->image_strides())) continue;
     const std::string text = "argument " + std::to_string(place) +
                              " is a device view that is not row-major, and the kernel gets its memory as it lies; "

@@ -20,11 +20,14 @@
 
 namespace kernlet {
 
-// The Python objects that _library.py gives this module at import. They are never released.
+// The Python objects that the package gives this module at import. They are never released.
 struct Hooks {
   py::handle make_error;
   py::handle dtype_codes;
   py::handle deliver;
+  PyTypeObject* result_class;
+  py::handle storage;
+  py::handle layout;
 };
 inline Hooks hooks;
 

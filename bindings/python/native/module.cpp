@@ -7,8 +7,12 @@ PYBIND11_MODULE(_native, module) {
   kernlet::bind_callbacks(module);
   kernlet::bind_interrupts(module);
   kernlet::bind_runtime(module);
+  kernlet::bind_view(module);
   kernlet::bind_buffers(module);
   kernlet::bind_dlpack(module);
+  kernlet::bind_results(module);
+  kernlet::bind_operands(module);
+  kernlet::bind_formulas(module);
   kernlet::bind_ops(module);
   kernlet::bind_index(module);
   kernlet::bind_programs(module);

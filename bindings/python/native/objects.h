@@ -32,7 +32,7 @@ class Handle {
   bool closed_ = false;
 };
 
-struct Queue {
+struct Queue : std::enable_shared_from_this<Queue> {
   Queue(kl_queue value, bool owned, py::object stream_owner)
       : stream_owner(std::move(stream_owner)),
         handle(value, owned),
@@ -96,12 +96,6 @@ class Buffer {
   std::vector<int64_t> image_strides_;
   bool tracks_users_ = false;
   std::vector<std::weak_ptr<Queue>> users_;
-};
-
-// The base of kernlet.Array.
-struct View {
-  std::shared_ptr<Buffer> buffer;
-  kl_view layout;
 };
 
 // Keeps a buffer's memory in place for another library. The destructor needs no GIL, because a DLPack consumer may drop

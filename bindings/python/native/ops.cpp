@@ -1,9 +1,11 @@
 // The built-in ops. Each takes a queue or None, a report or None, and its arrays.
 #include <array>
 
+#include "direct_calls.h"
 #include "library.h"
 #include "module.h"
 #include "submission.h"
+#include "view.h"
 
 namespace kernlet {
 namespace {
@@ -24,6 +26,24 @@ void dot(py::handle queue, py::handle report, py::handle x, py::handle y, py::ha
   Submission op("dot", queue, report);
   const std::array views{op.input(x, "x"), op.input(y, "y"), op.output(out, "out")};
   op.run(KL(dot), &views[0], &views[1], &views[2]);
+}
+
+bool is_plain_vector(py::handle array) {
+  if (is_plain_numpy(array)) return py::reinterpret_borrow<py::array>(array).ndim() == 1;
+  return is_view(array) && as_view(array).layout.ndim == 1;
+}
+
+// Returns a NumPy scalar, or None unless both are plain arrays of one axis.
+py::object dot_of_vectors(py::handle queue, py::handle report, py::handle x, py::handle y) {
+  if (!is_plain_vector(x) || !is_plain_vector(y)) return py::none();
+  Submission op("dot", queue, report);
+  const std::array views{op.input(x, "x"), op.input(y, "y")};
+  const bool is_wide = views[0].dtype == KL_F64;
+  uint64_t bits = 0;
+  const kl_view out{.size = sizeof out, .host = &bits, .dtype = is_wide ? kl_dtype{KL_F64} : kl_dtype{KL_F32}};
+  op.run(KL(dot), &views[0], &views[1], &out);
+  const py::dtype dtype = is_wide ? py::dtype::of<double>() : py::dtype::of<float>();
+  return checked(py::detail::npy_api::get().PyArray_Scalar_(&bits, dtype.ptr(), nullptr));
 }
 
 void transpose(py::handle queue, py::handle report, py::handle a, py::handle out) {
@@ -143,24 +163,25 @@ void bind_ops(py::module_& module) {
       .def_readonly("_by_cublas", &Report::by_cublas);
   module.def("reason_text", [](int32_t reason) { return KL(reason_text)(reason); });
 
-  module.def("copy", &copy);
-  module.def("add", &add);
-  module.def("dot", &dot);
-  module.def("transpose", &transpose);
+  def_direct<copy>(module, "copy");
+  def_direct<add>(module, "add");
+  def_direct<dot>(module, "dot");
+  def_direct<dot_of_vectors>(module, "dot_of_vectors");
+  def_direct<transpose>(module, "transpose");
   module.def("mandelbrot", &mandelbrot);
-  module.def("top_k", &top_k);
-  module.def("search", &search);
-  module.def("reduce", &reduce);
+  def_direct<top_k>(module, "top_k");
+  def_direct<search>(module, "search");
+  def_direct<reduce>(module, "reduce");
   module.def("reduce_dtype",
              [](int32_t kind, kl_dtype dtype) { return fetch<kl_dtype>(KL(reduce_dtype), kind, dtype); });
-  module.def("cumulative_sum", &cumulative_sum);
-  module.def("matmul", &matmul);
-  module.def("sort", &sort);
-  module.def("take", &take);
-  module.def("compress", &compress);
-  module.def("nonzero", &nonzero);
-  module.def("scatter_add", &scatter_add);
-  module.def("bincount", &bincount);
+  def_direct<cumulative_sum>(module, "cumulative_sum");
+  def_direct<matmul>(module, "matmul");
+  def_direct<sort>(module, "sort");
+  def_direct<take>(module, "take");
+  def_direct<compress>(module, "compress");
+  def_direct<nonzero>(module, "nonzero");
+  def_direct<scatter_add>(module, "scatter_add");
+  def_direct<bincount>(module, "bincount");
   module.def("histogram", &histogram);
 }
 

@@ -4,13 +4,13 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <string_view>
 #include <tuple>
 #include <utility>
-#include <variant>
 #include <vector>
 
+#include "arguments.h"
 #include "casts.h"
+#include "direct_calls.h"
 #include "layout_warning.h"
 #include "library.h"
 #include "module.h"
@@ -34,106 +34,6 @@ std::unique_ptr<Handle> build(const Options& options, Function* function, Args..
   }
   return std::make_unique<Handle>(fetch<kl_program>(function, args..., list.data(), static_cast<int32_t>(list.size())));
 }
-
-int64_t integer(py::handle value) {
-  const int64_t number = PyLong_AsLongLong(value.ptr());
-  if (number == -1 && PyErr_Occurred() != nullptr) throw py::error_already_set();
-  return number;
-}
-
-// The arguments of a launch or a map, and the memory that they point to.
-class Arguments {
- public:
-  Arguments(Submission& op, size_t count) : op_(op), args_(op.arena()), values_(op.arena()) {
-    args_.reserve(count);
-    values_.reserve(2 * count);  // A view and its sampler.
-  }
-
-  // Takes an array, a scalar, or the bytes of a struct, which the caller keeps alive. Anything else is for Python to
-  // convert first, even a subclass of NumPy's array, which may have a mask.
-  bool add(py::handle value, const char* name, uint32_t view_flags = 0) {
-    kl_arg& arg = args_.emplace_back(kl_arg{.size = sizeof arg, .name = name});
-    const char* label = name != nullptr ? name : "an argument";
-    if (is_a<View>(value) || Py_IS_TYPE(value.ptr(), reinterpret_cast<PyTypeObject*>(numpy_array.ptr()))) {
-      kl_view view = view_flags == KL_VIEW_READ_ONLY ? op_.input(value, label) : op_.output(value, label);
-      view.flags |= view_flags;
-      arg.array = store(view);
-    } else if (PyBool_Check(value.ptr())) {
-      set_number(arg, KL_BOOL, value.ptr() == Py_True);
-    } else if (PyLong_Check(value.ptr())) {
-      set_number(arg, KL_I64, integer(value));
-    } else if (PyFloat_Check(value.ptr())) {
-      set_number(arg, KL_F64, PyFloat_AS_DOUBLE(value.ptr()));
-    } else if (PyBytes_Check(value.ptr())) {
-      set_bytes(arg, value);
-    } else if (PyObject_TypeCheck(value.ptr(), reinterpret_cast<PyTypeObject*>(numpy_scalar.ptr()))) {
-      arg.dtype = scalar_code(value, label);
-      set_bytes(arg, value);
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  // Makes the last argument a texture.
-  void sample(py::handle settings) {
-    const auto [flags, filter, edge] = settings.cast<std::tuple<uint32_t, int32_t, int32_t>>();
-    args_.back().sampler =
-        store(kl_sampler{.size = sizeof(kl_sampler), .flags = flags, .filter = filter, .edge = edge});
-  }
-
-  [[nodiscard]] const kl_arg* data() const { return args_.data(); }
-  [[nodiscard]] int32_t count() const { return static_cast<int32_t>(args_.size()); }
-
-  static inline py::handle numpy_array;
-  static inline py::handle numpy_scalar;
-
- private:
-  // Cached by Python type, under the GIL. Only numbers are cached: records or strings of one type differ in dtype.
-  kl_dtype scalar_code(py::handle scalar, const char* label) const {
-    static std::vector<std::pair<PyTypeObject*, kl_dtype>> known;
-    PyTypeObject* const type = Py_TYPE(scalar.ptr());
-    for (const auto& [number, code] : known) {
-      if (number == type) return code;
-    }
-    const py::dtype dtype = scalar.attr("dtype");
-    if (dtype.has_fields()) {
-      code_or_records(dtype, op_.operation(), label);  // Refuses one that holds objects.
-      return 0;
-    }
-    const kl_dtype code = code_of(dtype, op_.operation(), label);
-    const bool lives_forever = PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE) == 0;
-    if (lives_forever && std::string_view("biufc").find(dtype.kind()) != std::string_view::npos) {
-      known.emplace_back(type, code);
-    }
-    return code;
-  }
-
-  template <class T>
-  const T* store(const T& value) {
-    return &std::get<T>(values_.emplace_back(value));
-  }
-
-  template <class T>
-  void set_number(kl_arg& arg, kl_dtype dtype, T number) {
-    arg.dtype = dtype;
-    arg.value = store(number);
-    arg.bytes = sizeof number;
-  }
-
-  // The memory of bytes and of NumPy's scalars stays in place for as long as they live.
-  static void set_bytes(kl_arg& arg, py::handle value) {
-    Py_buffer buffer;
-    if (PyObject_GetBuffer(value.ptr(), &buffer, PyBUF_SIMPLE) != 0) throw py::error_already_set();
-    arg.value = buffer.buf;
-    arg.bytes = buffer.len;
-    PyBuffer_Release(&buffer);
-  }
-
-  Submission& op_;
-  std::pmr::vector<kl_arg> args_;
-  std::pmr::vector<std::variant<kl_view, kl_sampler, bool, int64_t, double>> values_;
-};
 
 // Reads None, a count or up to three counts. Returns whether one of them is zero, which the library would take for 1.
 bool read_extents(py::handle value, std::span<int64_t, 3> extents, const char* name) {
@@ -161,9 +61,8 @@ kl_launch_desc describe_launch(py::handle total, py::handle grid, py::handle blo
 }
 
 bool must_pass_as_bytes(py::handle value) {
-  if (is_a<View>(value)) return cast_to<View>(value).layout.dtype == kRecords;
-  return Py_IS_TYPE(value.ptr(), reinterpret_cast<PyTypeObject*>(Arguments::numpy_array.ptr())) &&
-         py::reinterpret_borrow<py::array>(value).dtype().has_fields();
+  if (is_view(value)) return as_view(value).layout.dtype == kRecords;
+  return is_plain_numpy(value) && py::reinterpret_borrow<py::array>(value).dtype().has_fields();
 }
 
 // Returns false if Python must convert the values first. `view_flags` and `samplers` are empty, or have an entry for
@@ -188,10 +87,7 @@ bool launch(py::handle queue, py::handle report, py::handle kernel, py::handle t
 using NamedValues = std::vector<std::tuple<std::string, py::object, uint32_t>>;
 
 void add_named(Arguments& args, const NamedValues& values, const char* operation) {
-  for (const auto& [name, value, view_flags] : values) {
-    if (!args.add(value, c_string(name, operation), view_flags))
-      refuse(operation, name + " is not an array or a number");
-  }
+  for (const auto& [name, value, view_flags] : values) args.add_named(value, c_string(name, operation), view_flags);
 }
 
 void map(py::handle queue, py::handle report, const std::string& statements, const NamedValues& values) {
@@ -221,9 +117,6 @@ void map_reduce(py::handle queue, py::handle report, int32_t kind, uint32_t axes
 }  // namespace
 
 void bind_programs(py::module_& module) {
-  Arguments::numpy_array = py::object(py::module_::import("numpy").attr("ndarray")).release();
-  Arguments::numpy_scalar = py::object(py::module_::import("numpy").attr("generic")).release();
-
   module.def("program_build", [](const std::string& source, const Text& name, const Options& options) {
     return build(options, KL(program_build), source.data(), std::ssize(source), build_text(name));
   });
@@ -239,7 +132,7 @@ void bind_programs(py::module_& module) {
   module.def("kernel_find", [](const Handle& program, const std::string& name) {
     return std::make_unique<Handle>(fetch<kl_kernel>(KL(kernel_find), program.value(), c_string(name, "kernel_find")));
   });
-  module.def("launch", &launch);
+  def_direct<launch>(module, "launch");
   module.def("map", &map);
   module.def("expression_dtype", &expression_dtype);
   module.def("map_reduce", &map_reduce);

@@ -1,8 +1,11 @@
 #include "submission.h"
 
+#include <array>
 #include <string>
+#include <utility>
 
 #include "casts.h"
+#include "view.h"
 
 namespace kernlet {
 namespace {
@@ -19,7 +22,7 @@ void require_type(py::handle object, const char* operation, const char* requirem
 }
 
 const View& checked_view(py::handle array, const char* operation, const char* name) {
-  const auto& view = cast_to<View>(array);
+  const auto& view = as_view(array);
   if (view.layout.dtype == kRecords) refuse_dtype(array.attr("dtype"), operation, name);
   return view;
 }
@@ -47,11 +50,21 @@ kl_view host_view(const py::array& array, const char* operation, const char* nam
 }  // namespace
 
 kl_dtype code_or_records(const py::dtype& dtype, const char* operation, const char* name) {
+  // The codes of NumPy's numbers, by the type's number, under the GIL. Each entry keeps its dtype alive.
+  static std::array<std::pair<py::handle, kl_dtype>, 32> numbers;
+  auto& [number, its_code] = numbers[static_cast<size_t>(dtype.num()) % numbers.size()];
+  if (dtype.is(number)) return its_code;
+
   const auto code = py::reinterpret_steal<py::object>(
       enter_python([&] { return PyObject_GetItem(hooks.dtype_codes.ptr(), dtype.ptr()); }));
   if (!code) throw py::error_already_set();
-  if (const auto known = code.cast<kl_dtype>()) return known;
-  refuse_dtype(dtype, operation, name);
+  const auto known = code.cast<kl_dtype>();
+  if (known == 0) refuse_dtype(dtype, operation, name);
+  if (!number && is_number(dtype)) {
+    number = dtype.inc_ref();
+    its_code = known;
+  }
+  return known;
 }
 
 kl_dtype code_of(const py::dtype& dtype, const char* operation, const char* name) {
@@ -67,7 +80,7 @@ void require_axes(size_t ndim, const char* operation, const char* name) {
 }
 
 kl_view view_of(py::handle array, const char* operation, const char* name) {
-  if (is_a<View>(array)) return checked_view(array, operation, name).layout;
+  if (is_view(array)) return checked_view(array, operation, name).layout;
   if (!py::isinstance<py::array>(array)) refuse(operation, std::string(name) + " is not an array");
   return host_view(py::reinterpret_borrow<py::array>(array), operation, name);
 }
@@ -75,7 +88,7 @@ kl_view view_of(py::handle array, const char* operation, const char* name) {
 Submission::Submission(const char* operation, py::handle queue, py::handle report) : operation_(operation) {
   if (!queue.is_none()) {
     require_type<Queue>(queue, operation, "queue must be a kernlet.Queue");
-    queue_ = queue.cast<QueuePtr>();
+    queue_ = cast_to<Queue>(queue).shared_from_this();
   }
   if (!report.is_none()) {
     require_type<Report>(report, operation, "report must be a kernlet.Report");
@@ -88,7 +101,7 @@ kl_view Submission::input(py::handle array, const char* name) { return add(array
 kl_view Submission::output(py::handle array, const char* name) { return add(array, name, true); }
 
 kl_view Submission::add(py::handle array, const char* name, bool written) {
-  if (!is_a<View>(array)) return view_of(array, operation_, name);
+  if (!is_view(array)) return view_of(array, operation_, name);
   const auto& view = checked_view(array, operation_, name);
   if (report_ == nullptr || !report_->planning()) {
     const QueuePtr& queue = queue_for(*view.buffer);

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <memory_resource>
+#include <string_view>
 #include <vector>
 
 #include "library.h"
@@ -19,6 +20,10 @@ constexpr kl_dtype kRecords = 1;
 kl_dtype code_of(const py::dtype& dtype, const char* operation, const char* name);
 // The same, or kRecords.
 kl_dtype code_or_records(const py::dtype& dtype, const char* operation, const char* name);
+
+inline bool is_number(const py::dtype& dtype) {
+  return std::string_view("biufc").find(dtype.kind()) != std::string_view::npos;
+}
 
 // Refuses more axes than a view has.
 void require_axes(size_t ndim, const char* operation, const char* name);

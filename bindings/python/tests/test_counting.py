@@ -97,3 +97,13 @@ def test_histogram_refuses_edges_that_doubles_would_blur(edges):
 )
 def test_histogram_takes_large_edges_that_count_as_in_numpy(x, edges):
     assert_same_bits(kl.histogram(x, edges)[0], np.histogram(x, edges)[0])
+
+
+def test_each_histogram_gets_edges_of_its_own(place):
+    a = np.float32([-1, -0.25, 0, 1])
+    for bounds in [(-1, 1), (-1, 1), (-1.0, 1.0), [-1, 1], (-1, 0.0), (-1, -0.0)]:
+        for x in (a, np.float64(a)):
+            counts, edges = kl.histogram(place(x), 3, bounds)
+            for actual, expected in zip((counts, edges), np.histogram(x, 3, bounds), strict=True):
+                assert_same_bits(actual, expected)
+            edges[:] = 7

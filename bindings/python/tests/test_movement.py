@@ -37,6 +37,19 @@ def test_compress_and_nonzero(place, data, shape, dtype):
         assert_same_bits(actual, expected)
 
 
+def test_nonzero_gives_views_of_a_strided_out(place):
+    mask, whole = noise((2, 3)) > 0, place(np.full((15, 3), -1))
+    for actual, expected in zip(kl.nonzero(place(mask), out=whole[1::2, 1:].T), np.nonzero(mask), strict=True):
+        assert_same_bits(actual, expected)
+
+
+def test_compress_that_keeps_nothing(place):
+    mask, x, report = place(np.zeros(3, bool)), place(noise((2, 3))), kl.Report()
+    for kept in (kl.compress(mask, x, 1), kl.compress(mask, x, 1, report=report)):
+        assert (type(kept), kept.shape, kept.dtype) == (type(x), (2, 0), x.dtype)
+    assert report.device is not None
+
+
 def test_a_roomy_out_is_cut_to_what_was_kept(place):
     x, out, places = place(np.arange(4)), place(np.full(4, -1)), place(np.full((1, 4), -1))
     assert kl.compress([True, False, False, True], x, out=out).tolist() == [0, 3]

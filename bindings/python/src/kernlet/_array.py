@@ -9,7 +9,7 @@ from typing import Any, SupportsIndex, TypeAlias, cast
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _abi, _export, _ops, _records
+from . import _abi, _export, _native, _ops, _records
 from ._abi import Status
 from ._base_array import set_result_class
 from ._closing import Closing
@@ -52,12 +52,12 @@ class Array(Operators, Closing):
 
     def __repr__(self) -> str:
         closed = "closed " if self._storage.buffer.handle.closed else ""
-        return f"<{closed}kernlet.Array {self.shape} of {self._dtype} on {self.device}>"
+        return f"<{closed}kernlet.Array {self.shape} of {self.dtype} on {self.device}>"
 
     # Views
 
     def _with_layout(self, layout: Layout) -> Array:
-        return Array(self._storage, self._dtype, layout)
+        return Array(self._storage, self.dtype, layout)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -82,7 +82,7 @@ class Array(Operators, Closing):
 
     def _from_sequence(self, values: object, operation: str) -> object:
         """A list or tuple takes this array's dtype. Anything else is returned as it is."""
-        return to_numpy(values, self._dtype, operation) if isinstance(values, list | tuple) else values
+        return to_numpy(values, self.dtype, operation) if isinstance(values, list | tuple) else values
 
     @property
     def T(self) -> Array:  # noqa: N802 - NumPy's name.
@@ -93,30 +93,30 @@ class Array(Operators, Closing):
     def reshape(self, shape: ShapeLike, *more: SupportsIndex) -> Array:
         """Returns a view of a contiguous array with another shape. One extent may be -1."""
         layout = self._layout.reshaped(integers(shape) + integers(more))
-        byte_count(layout.shape, self._dtype, "reshape")
+        byte_count(layout.shape, self.dtype, "reshape")
         return self._with_layout(layout)
 
     def region(self, origin: ShapeLike, extent: ShapeLike) -> Array:
         """Returns a view of a block. Unlike a slice, one that reaches outside the array is refused."""
         shape = integers(extent)
-        if moves_as_bytes(self._dtype) and len(shape) == self.ndim:
+        if moves_as_bytes(self.dtype) and len(shape) == self.ndim:
             octets = cast(Array, _records.as_bytes(self))
-            offset = octets._region_offset((*integers(origin), 0), (*shape, self.itemsize))
+            offset = _native.region_offset(octets, (*integers(origin), 0), (*shape, self.itemsize))
         else:
-            offset = self._region_offset(integers(origin), shape)
+            offset = _native.region_offset(self, integers(origin), shape)
         return self._with_layout(Layout(shape, self._layout.strides, offset // self.itemsize))
 
     # Copies, and the way back to the host
 
     def copy(self, *, queue: Queue | None = None) -> Array:
         """Returns a contiguous copy in the same kind of memory."""
-        result = Array._allocate(self.shape, self._dtype, self.device, queue, memory=self.memory)
+        result = Array._allocate(self.shape, self.dtype, self.device, queue, memory=self.memory)
         _records.copy(queue, None, self, result)
         return result
 
     def __copy__(self) -> Array:
         result = self.copy()
-        return Array(result._storage._replace(readonly=True), self._dtype, result._layout) if self.readonly else result
+        return Array(result._storage._replace(readonly=True), self.dtype, result._layout) if self.readonly else result
 
     def __deepcopy__(self, memo: dict[int, object]) -> Array:
         return self.__copy__()
@@ -129,14 +129,14 @@ class Array(Operators, Closing):
         """Pickles on disk name this method and its arguments. They load on any machine, on the nearest device."""
         values = addressable(values)
         shape, dtype, initial = values.shape, values.dtype, _records.movable(values)
-        options = {"memory": memory, "flags": _abi.BUFFER_READ_ONLY if readonly else 0, "initial": initial}
+        flags = _abi.BUFFER_READ_ONLY if readonly else 0
         for name in (device, None):
             try:
-                return cls._allocate(shape, dtype, Device(name), None, **options)
+                return cls._allocate(shape, dtype, Device(name), None, memory=memory, flags=flags, initial=initial)
             except Error as error:
                 if error.status not in (Status.DEVICE_UNAVAILABLE, Status.FORKED):
                     raise
-        return cls._allocate(shape, dtype, Device("cpu"), None, **options)
+        return cls._allocate(shape, dtype, Device("cpu"), None, memory=memory, flags=flags, initial=initial)
 
     def numpy(self, *, copy: bool | None = True) -> NDArray[Any]:
         """Waits for the values, and returns them as a NumPy array.
@@ -146,10 +146,10 @@ class Array(Operators, Closing):
                 It is leased: it neither moves nor is freed while that NumPy array lives.
         """
         if not copy and self._storage.on_host:
-            return _export.lease(self._storage, self._dtype, self._layout).numpy()
+            return _export.lease(self._storage, self.dtype, self._layout).numpy()
         if copy is False:
             raise refusal("numpy", f"the host cannot reach the memory of {self.device} without a copy")
-        result = np.empty(self.shape, self._dtype)
+        result = np.empty(self.shape, self.dtype)
         _records.copy(None, None, self, result)
         return result
 
@@ -181,8 +181,8 @@ class Array(Operators, Closing):
         return complex(self.item())
 
     def __index__(self) -> int:
-        if self.shape or self._dtype.kind not in "iu":
-            raise TypeError(f"only an integer array with no axes can be an index, not {self.shape} of {self._dtype}")
+        if self.shape or self.dtype.kind not in "iu":
+            raise TypeError(f"only an integer array with no axes can be an index, not {self.shape} of {self.dtype}")
         return int(self.item())
 
     def __format__(self, spec: str) -> str:
@@ -215,11 +215,11 @@ class Array(Operators, Closing):
 
     def append(self, values: object) -> int:
         """Adds one row or several in place, and returns the index of the first."""
-        rows = finished_input(self._from_sequence(values, "append"), self._dtype, "append")
+        rows = finished_input(self._from_sequence(values, "append"), self.dtype, "append")
         with self._growth_lock("append"):
             first, *row = self.shape
-            if rows.dtype != self._dtype or tuple(row) not in (rows.shape, rows.shape[1:]):
-                wanted = f"rows of the shape {tuple(row)} and the dtype {self._dtype}"
+            if rows.dtype != self.dtype or tuple(row) not in (rows.shape, rows.shape[1:]):
+                wanted = f"rows of the shape {tuple(row)} and the dtype {self.dtype}"
                 raise refusal("append", f"values is {rows.shape} of {rows.dtype}, but must be {wanted}")
             self._storage.queue_after_writes()
             length = first + (rows.shape[0] if rows.ndim == self.ndim else 1)
@@ -232,23 +232,19 @@ class Array(Operators, Closing):
         return self._growing
 
     def _bytes_for_length(self, length: SupportsIndex, operation: str) -> int:
-        return byte_count((checked_count(length, "the length", operation), *self.shape[1:]), self._dtype, operation)
+        return byte_count((checked_count(length, "the length", operation), *self.shape[1:]), self.dtype, operation)
 
     def _change_length(self, length: int, change_buffer: Callable[[Any], None], argument: object) -> None:
         try:
             change_buffer(argument)
-            self._update_length(length)
+            self._set_length(length)
         except BaseException as error:
             # Ctrl-C may come between the two steps. A length that lagged behind the buffer would misplace later rows.
             if not isinstance(error, Error) and self._storage.buffer.nbytes() == self._bytes_for_length(
                 length, "resize"
             ):
-                self._update_length(length)
+                self._set_length(length)
             raise
-
-    def _update_length(self, length: int) -> None:
-        self._set_length(length)
-        self._layout = self._layout._replace(shape=(length, *self.shape[1:]))
 
     # Handing the memory to other libraries
 
@@ -271,7 +267,7 @@ class Array(Operators, Closing):
         if dl_device is not None and tuple(dl_device) != self.__dlpack_device__():
             if tuple(dl_device) != (_export.DLPACK_CPU, 0) or copy is False:
                 raise BufferError(f"an array on {self.device} goes only to that device or, as a copy, to the CPU")
-            source = Array._allocate(self.shape, self._dtype, Device("cpu"), None)
+            source = Array._allocate(self.shape, self.dtype, Device("cpu"), None)
             _records.copy(None, None, self, source)
         elif copy:
             source = self.copy()
@@ -280,7 +276,7 @@ class Array(Operators, Closing):
                 raise BufferError("PyTorch cannot take an array with a negative stride without a copy")
             source = self.copy()
         copied = source is not self
-        return _export.capsule(source._storage, self._dtype, source._layout, stream, max_version, copied=copied)
+        return _export.capsule(source._storage, self.dtype, source._layout, stream, max_version, copied=copied)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -289,10 +285,10 @@ class Array(Operators, Closing):
             raise AttributeError("only an array in a GPU's own memory has a __cuda_array_interface__")
         if self._layout.runs_backwards and only_pytorch_reads_cuda_interfaces():
             raise AttributeError("PyTorch cannot take an array with a negative stride; pass its copy()")
-        raw = _export.lease(self._storage, self._dtype, self._layout)
+        raw = _export.lease(self._storage, self.dtype, self._layout)
         self._interface_lease = raw.owner
         dense = {"strides": None} if self._layout.contiguous else {}
-        return raw.interface(self._dtype.str) | dense | {"stream": None}
+        return raw.interface(self.dtype.str) | dense | {"stream": None}
 
 
 set_result_class(Array)

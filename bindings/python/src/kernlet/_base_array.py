@@ -5,58 +5,70 @@
 """
 
 import math
-import threading
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._devices import Device, Memory, Queue
+from ._devices import Device, Memory, Queue, as_queue, memory_code, queue_device
 from ._dtypes import DType
 from ._layout import Layout, Shape
-from ._storage import Storage, allocate, byte_count
+from ._storage import Storage, byte_count
 
 
 class BaseArray(_native.View):
-    """A dtype and a layout over a storage."""
+    """A dtype and a layout over a storage. The extension module holds all three."""
 
-    __slots__ = ("_dtype", "_growing", "_interface_lease", "_layout", "_storage")
+    __slots__ = ("_interface_lease",)
 
-    def __init__(self, storage: Storage, dtype: DType, layout: Layout, *, growable: bool = False) -> None:
-        shape, strides, offset = layout
-        super().__init__(storage.buffer, offset * dtype.itemsize, dtype, shape, strides, storage.readonly)
-        self._storage = storage
-        self._dtype = dtype
-        self._layout = layout
-        self._growing = threading.Lock() if growable and shape else None
-        self._interface_lease: object = None
+    _interface_lease: object
+
+    if TYPE_CHECKING:
+
+        @property
+        def device(self) -> Device:
+            """The device that it belongs to."""
+
+        @property
+        def memory(self) -> Memory:
+            """The kind of memory that it lies in."""
+
+        @property
+        def _layout(self) -> Layout: ...
+        @property
+        def _storage(self) -> Storage: ...
 
     @classmethod
-    def _allocate(cls, shape: Shape, dtype: DType, device: Device, queue: Queue | None, **options: Any) -> Self:
-        """A contiguous array in a new buffer. The options are those of `allocate`."""
-        storage = allocate(device, byte_count(shape, dtype, "buffer_create"), queue, **options)
-        return cls(storage, dtype, Layout.row_major(shape), growable=True)
+    def _allocate(
+        cls,
+        shape: Shape,
+        dtype: DType,
+        device: Device,
+        queue: Queue | None,
+        *,
+        memory: Memory = "device",
+        flags: int = 0,
+        initial: _native.View | NDArray[Any] | None = None,
+    ) -> Self:
+        """A contiguous array in a new buffer, which `queue` uses first."""
+        byte_count(shape, dtype, "buffer_create")
+        first_user = as_queue(queue, device, "buffer_create")
+        code = memory_code(memory, "buffer_create")
+        array: Self = _native.allocate(
+            shape, dtype, device, memory, code, flags, initial, device.default_queue, first_user
+        )
+        return array
 
-    @property
-    def shape(self) -> Shape:
-        """The extent of each axis."""
-        return self._layout.shape
+    @classmethod
+    def _allocate_result(cls, shape: Shape, dtype: DType, device: Device, queue: Queue | None, operation: str) -> Self:
+        """The extension module's way to a result on another device than its inputs', and to the refusals."""
+        return cls._allocate(shape, dtype, device if queue is None else queue_device(queue, operation), queue)
 
     @property
     def strides(self) -> Shape:
         """The bytes to step along each axis."""
         return tuple(stride * self.itemsize for stride in self._layout.strides)
-
-    @property
-    def dtype(self) -> DType:
-        """The elements' NumPy dtype."""
-        return self._dtype
-
-    @property
-    def ndim(self) -> int:
-        """The number of axes."""
-        return len(self._layout.shape)
 
     @property
     def size(self) -> int:
@@ -66,27 +78,12 @@ class BaseArray(_native.View):
     @property
     def itemsize(self) -> int:
         """The bytes of one element."""
-        return self._dtype.itemsize
+        return self.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
         """The bytes of all the elements."""
         return self.size * self.itemsize
-
-    @property
-    def device(self) -> Device:
-        """The device that it belongs to."""
-        return self._storage.device
-
-    @property
-    def memory(self) -> Memory:
-        """The kind of memory that it lies in."""
-        return self._storage.memory
-
-    @property
-    def readonly(self) -> bool:
-        """Whether it is refused as an output."""
-        return self._storage.readonly
 
 
 Operand: TypeAlias = BaseArray | NDArray[Any]
@@ -101,6 +98,7 @@ def set_result_class(cls: type[BaseArray]) -> None:
     global _result_class  # noqa: PLW0603 - set once, at import.
     _result_class = cls
     NATIVE_TYPES.add(cls)
+    _native.set_array_classes(cls, Storage, Layout)
 
 
 def result_class() -> type[BaseArray]:

@@ -1,9 +1,10 @@
 """Counting elements by value and by bin."""
 
+import functools
 import operator
 import re
 from collections.abc import Sequence
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, TypeGuard, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from . import _native, _reductions
 from ._base_array import BaseArray, Operand
 from ._devices import Queue
+from ._dtypes import DType
 from ._errors import ArgumentError, Error, about_out, refusal
 from ._formula import require_real
 from ._layout import checked_count
@@ -20,6 +22,7 @@ from ._placement import Report, is_planning
 _U8, _I64 = np.dtype(np.uint8), np.dtype(np.int64)
 _BYTE_VALUES = 256
 _EXACT_IN_DOUBLE = 2**53
+_MOST_KEPT_BINS = 8192
 
 
 def bincount(
@@ -104,10 +107,14 @@ def histogram(
     with Operands("histogram", queue) as operands:
         source = operands.input(x)
         require_real(source.dtype, "x", "histogram")
-        extremes = []
-        if range is None and np.ndim(bins) == 0 and source.size and not is_planning(report):  # type: ignore[arg-type]
-            extremes = [_reductions.min(source, queue=queue), _reductions.max(source, queue=queue)]
-        edges = _edges(np.array(extremes, _U8 if source.dtype.kind == "b" else source.dtype), bins, range)
+        dtype = _U8 if source.dtype.kind == "b" else source.dtype
+        if type(bins) is int and bins <= _MOST_KEPT_BINS and _is_plain_range(range):
+            edges = _kept_edges(dtype, bins, *range).copy()
+        else:
+            extremes = []
+            if range is None and np.ndim(bins) == 0 and source.size and not is_planning(report):  # type: ignore[arg-type]
+                extremes = [_reductions.min(source, queue=queue), _reductions.max(source, queue=queue)]
+            edges = _edges(np.array(extremes, dtype), bins, range)
         if edges.dtype.kind != "f" and source.dtype.itemsize == 8 and source.dtype.kind in "iu":
             _require_exact_in_double(edges)
         counts = operands.target(out, (len(edges) - 1,), _I64)
@@ -125,6 +132,19 @@ def _require_exact_in_double(edges: NDArray[Any]) -> None:
             cause = "elements are compared in double precision, which cannot tell integers apart from 2**53 on"
             remedy = "Subtract an offset from both x and bins, or pass float edges to accept the rounding"
             raise refusal("histogram", f"bins has the edge {edge}, but {cause}. {remedy}")
+
+
+def _is_plain_range(bounds: object) -> TypeGuard[Sequence[float]]:
+    """Whether it is two Python numbers that equal no others with other edges, as an upper bound of -0.0 would."""
+    if type(bounds) not in (tuple, list) or len(pair := cast(Sequence[object], bounds)) != 2:
+        return False
+    return type(pair[0]) in (int, float) and type(pair[1]) in (int, float) and pair[1] != 0
+
+
+@functools.lru_cache(32, typed=True)
+def _kept_edges(dtype: DType, bins: int, low: float, high: float) -> NDArray[Any]:
+    """NumPy takes longer over the edges than a GPU over millions of elements."""
+    return _edges(np.empty(0, dtype), bins, (low, high))
 
 
 def _edges(extremes: NDArray[Any], bins: Any, bounds: Any) -> NDArray[Any]:

@@ -5,11 +5,11 @@ from typing import Any, Protocol, TypeAlias, TypeVar, cast, overload
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from . import _abi, _native, _records
+from . import _records
 from ._base_array import BaseArray
 from ._devices import Queue
 from ._errors import refusal
-from ._formula import Clip, Comparison, Formula, Power, require_real
+from ._formula import Clip, Comparison, Formula, Power, convert, require_real
 from ._operands import Operands
 from ._placement import Report
 from ._promotion import Rule, choice, common, common_float, like, logical
@@ -210,7 +210,7 @@ def clip(
         formula, values = (_UNCLIPPED, [x]) if max is None else (_CLIP_ABOVE, [x, max])
     else:
         formula, values = (_CLIP_BELOW, [x, min]) if max is None else (_CLIP, [x, min, max])
-    return formula.run(values, out, queue, report)
+    return formula.run(tuple(values), out, queue, report)
 
 
 def astype(
@@ -237,5 +237,5 @@ def astype(
         if source.dtype == wanted:
             _records.copy(queue, report, source, target)
         else:
-            _native.map(queue, report, "out = x", [("x", source, _abi.VIEW_READ_ONLY), ("out", target, 0)])
+            convert(queue, report, source, target)
     return out

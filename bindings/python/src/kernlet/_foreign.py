@@ -79,7 +79,8 @@ def _through_dlpack(value: Any, queue: Queue | None, operation: str) -> Operand:
     stream = queue.stream
     require_no_capture_elsewhere(value, ordinal, stream, operation)
     array = wrap_raw(_consume(value, stream or LEGACY_STREAM, operation), queue, operation)
-    array._storage = array._storage._replace(exportable_without_flag=is_instance("jax", "Array", value))
+    if is_instance("jax", "Array", value):
+        return result_class()(array._storage._replace(exportable_without_flag=True), array.dtype, array._layout)
     return array
 
 

@@ -2,17 +2,16 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _abi, _native
-from ._base_array import NATIVE_TYPES
+from . import _native
+from ._base_array import NATIVE_TYPES, Operand
 from ._devices import Queue
 from ._dtypes import DType, is_float
 from ._errors import refusal
-from ._layout import Shape, broadcast
 from ._operands import Operands
 from ._placement import Report
 from ._promotion import BOOL, Kind, Rule, can_store, is_real, like, resolve
@@ -23,8 +22,12 @@ _I64 = np.dtype(np.int64)
 
 
 class _Plan(NamedTuple):
+    """The extension module reads the fields by their places."""
+
+    operation: str
     statements: str
-    operands: tuple[DType, ...]
+    parameters: tuple[str, ...]
+    number_types: tuple[type, ...]  # What each operand becomes if it is a number.
     result: DType
 
 
@@ -47,6 +50,18 @@ def require_real(dtype: DType, name: str, operation: str) -> None:
         raise refusal(operation, f"{name} has the dtype {dtype}, but must be {wanted}")
 
 
+class _Plans(dict[tuple[Kind | None, ...], _Plan]):
+    """By the kinds of the operands, then the dtype of `out` or None. Only real dtypes have a plan, which bounds it."""
+
+    kind = staticmethod(_kind)
+
+    def __init__(self, make: Callable[[tuple[Kind, ...], DType | None], _Plan]) -> None:
+        self._make = make
+
+    def __missing__(self, key: tuple[Any, ...]) -> _Plan:
+        return self.setdefault(key, self._make(key[:-1], key[-1]))
+
+
 class Formula:
     """A C++ expression of `a`, `b` and `c`, which are the operands after promotion.
 
@@ -59,8 +74,10 @@ class Formula:
         bools: Its value if `a` is a bool, where that differs again.
     """
 
+    _ordinary_numbers: tuple[type, ...] = (float, int, bool)  # Those that `_specialized` ignores.
+
     def __init__(
-        self, name: str, parameters: Sequence[str], rule: Rule, expression: str, integers: str = "", bools: str = ""
+        self, name: str, parameters: tuple[str, ...], rule: Rule, expression: str, integers: str = "", bools: str = ""
     ) -> None:
         self.name = name
         self._parameters = parameters
@@ -68,28 +85,17 @@ class Formula:
         self._floats = expression
         self._integers = integers or expression
         self._bools = bools or self._integers
-        self._plans: dict[tuple[tuple[Kind, ...], DType | None], _Plan] = {}
+        self._plans = _Plans(self._plan)
 
-    def run(self, values: Sequence[object], out: Any, queue: Queue | None, report: Report | None) -> Any:
+    def run(self, values: tuple[object, ...], out: Any, queue: Queue | None, report: Report | None) -> Any:
+        if _native.are_plain(values, out, self._ordinary_numbers):
+            return _native.run_formula(queue, report, self._plans, values, out)
         with Operands(self.name, queue) as operands:
             inputs = [value if isinstance(value, _NUMBERS) else operands.input(value) for value in values]
             target = None if out is None else operands.output(out)
-            formula = self._specialized(inputs)
-            key = tuple(map(_kind, inputs)), None if target is None else target.dtype
-            plan = formula._plans.get(key) or formula._plans.setdefault(key, formula._plan(*key))
-            args: list[tuple[str, object, int]] = []
-            shape: Shape | None = None
-            for name, value, dtype in zip(formula._parameters, inputs, plan.operands, strict=True):
-                if isinstance(value, _NUMBERS):
-                    args.append((name, dtype.type(value), 0))  # Raises OverflowError for an integer that does not fit.
-                else:
-                    args.append((name, value, _abi.VIEW_READ_ONLY))
-                    shape = value.shape if shape is None else broadcast(shape, value.shape, "the shapes", self.name)
-            if target is None:
-                out = target = operands.result(shape or (), plan.result)
-            args.append(("out", target, 0))
-            _native.map(queue, report, plan.statements, args)
-        return out
+            plans = self._specialized(inputs)._plans
+            result = _native.run_formula(queue, report, plans, tuple(inputs), target)
+        return result if out is None else out
 
     def _specialized(self, inputs: list[Any]) -> "Formula":
         """The formula for these inputs, which it may change. It is for numbers that need a case of their own."""
@@ -113,7 +119,15 @@ class Formula:
         lines = [f"const {_cpp_type(dtype)} {local} = {name};" for dtype, local, name in named]
         # The cast undoes C++'s promotion of narrow integers, which would show in a wider `out`.
         lines.append(f"out = ({_cpp_type(result)})({self._expression(operands)});")
-        return _Plan("\n".join(lines), tuple(operands), result)
+        return _Plan(self.name, "\n".join(lines), self._parameters, tuple(dtype.type for dtype in operands), result)
+
+
+_CONVERSIONS = _Plans(lambda _, out: _Plan("astype", "out = x", ("x",), (), np.dtype(out)))
+
+
+def convert(queue: Queue | None, report: Report | None, source: Operand, target: Operand) -> None:
+    """Stores an array in one of another dtype. Both dtypes are real."""
+    _native.run_formula(queue, report, _CONVERSIONS, (source,), target)
 
 
 def _integer_dtype(value: object) -> DType | None:
@@ -133,6 +147,8 @@ def _is_python_int(value: object) -> bool:
 
 class Comparison(Formula):
     """Integers are compared exactly, whatever their dtypes."""
+
+    _ordinary_numbers = (float, bool)
 
     def __init__(self, ufunc: np.ufunc, symbol: str) -> None:
         super().__init__(ufunc.__name__, ("x1", "x2"), like(ufunc), f"a {symbol} b")
@@ -162,6 +178,8 @@ class Comparison(Formula):
 class Power(Formula):
     """As in NumPy, a square, a square root and a reciprocal are the correctly rounded ones."""
 
+    _ordinary_numbers = ()
+
     def __init__(self) -> None:
         name, parameters, rule, integers = "pow", ("x1", "x2"), like(np.power), "integer_pow(a, b)"
         super().__init__(name, parameters, rule, "pow(a, b)", integers)
@@ -183,6 +201,8 @@ class Power(Formula):
 
 class Clip(Formula):
     """A Python integer beyond the range of an integer array is no bound."""
+
+    _ordinary_numbers = (float, bool)
 
     def _specialized(self, inputs: list[Any]) -> Formula:
         if (dtype := _integer_dtype(inputs[0])) is not None:

@@ -8,6 +8,7 @@ from typing import NamedTuple, SupportsIndex, TypeAlias, cast
 
 import numpy as np
 
+from . import _native
 from ._errors import Error, refusal
 
 Shape: TypeAlias = tuple[int, ...]
@@ -42,7 +43,7 @@ def axis_number(axis: int, ndim: int, operation: str) -> int:
 
 
 def integers(shape: ShapeLike) -> Shape:
-    if isinstance(shape, Iterable) and getattr(shape, "ndim", 1) != 0:
+    if type(shape) is tuple or (isinstance(shape, Iterable) and getattr(shape, "ndim", 1) != 0):
         return tuple(map(operator.index, shape))
     return (operator.index(cast(SupportsIndex, shape)),)
 
@@ -62,14 +63,7 @@ def _position(item: object, extent: int) -> int:
     return index % extent
 
 
-def broadcast(a: Shape, b: Shape, what: str, operation: str) -> Shape:
-    if a == b:
-        return a
-    longer, shorter = (a, b) if len(a) >= len(b) else (b, a)
-    pairs = list(zip(longer, (1,) * (len(longer) - len(shorter)) + shorter, strict=True))
-    if any(m != n and 1 not in (m, n) for m, n in pairs):
-        raise refusal(operation, f"{what}, {a} and {b}, do not broadcast")
-    return tuple(n if m == 1 else m for m, n in pairs)
+broadcast = _native.broadcast
 
 
 class Layout(NamedTuple):

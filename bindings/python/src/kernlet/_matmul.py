@@ -1,5 +1,6 @@
 """The matrix product."""
 
+import functools
 from typing import Any
 
 from . import _native
@@ -53,6 +54,7 @@ def _array_and_list(operands: Operands, array: object, items: object) -> tuple[O
     return given, operands.input(items, like=F32 if is_half else given.dtype)
 
 
+@functools.lru_cache(256)
 def _product_shape(a: Shape, b: Shape) -> Shape:
     if not a or not b or a[-1] != b[-2:][0]:
         raise refusal("matmul", f"a has the shape {a} and b has {b}, but they must be (..., m, k) and (..., k, n)")

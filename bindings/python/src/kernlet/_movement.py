@@ -8,8 +8,10 @@ from typing import Any, SupportsIndex, TypeVar
 import numpy as np
 
 from . import _native
+from ._base_array import BaseArray, result_class
 from ._devices import Queue
 from ._errors import refusal
+from ._layout import Layout
 from ._operands import Operands, reshaped, returned
 from ._placement import Report
 from ._records import movable, movable_pair
@@ -68,6 +70,8 @@ def compress(
         if out is None:
             count = _native.compress(queue, report, flags, movable(source), along, None)
             out = operands.result((*source.shape[:along], count, *source.shape[along + 1 :]), source.dtype)
+            if count == 0 and report is None:
+                return out
         target = operands.output(out)
         items, kept = movable_pair(source, target, "compress")
         count = _native.compress(queue, report, flags, items, along, kept)
@@ -86,7 +90,16 @@ def nonzero(
         if out is None:
             out = operands.result((flags.ndim, _native.nonzero(queue, report, flags, None)), _I64)
         count = _native.nonzero(queue, report, flags, operands.output(out))
-    return tuple(out[axis, :count] for axis in range(flags.ndim))
+    if isinstance(out, BaseArray):
+        return _rows(out, count)
+    return tuple([out[axis, :count] for axis in range(flags.ndim)])
+
+
+def _rows(matrix: BaseArray, count: int) -> tuple[BaseArray, ...]:
+    """Views of the first `count` elements of each row, at a fraction of the cost of indexing."""
+    (height, _), (down, across), first = matrix._layout
+    layouts = [Layout((count,), (across,), first + row * down if count else 0) for row in range(height)]
+    return tuple([result_class()(matrix._storage, _I64, layout) for layout in layouts])
 
 
 def scatter_add(

@@ -68,7 +68,10 @@ def _on_host(value: object) -> Any:
 
 
 def _forward(function: each.Binary, in_numpy: Callable[[Any, Any], Any]) -> Callable[[_Array, object], _Array]:
-    def method(self: _Array, other: object) -> Any:
+    def method(self: _Array, other: Any) -> Any:
+        kind = type(other)
+        if (kind is float or kind is int or (kind is type(self) and is_real(other.dtype))) and is_real(self.dtype):
+            return function(self, other)
         if (operand := _operand(other)) is None:
             return NotImplemented
         if _is_beyond_the_library(self) or _is_beyond_the_library(operand):

@@ -76,23 +76,17 @@ def dot(x: Any, y: Any, out: Any = None, *, queue: Queue | None = None, report: 
     float64 gives float64; float32, float16 and bfloat16 give float32. Two vectors give a NumPy scalar wherever they
     live, unless `out` is given.
     """
-    if out is None and type(x) in NATIVE_TYPES and type(y) in NATIVE_TYPES and x.ndim == y.ndim == 1:
-        return _dot_of_vectors(x, y, queue, report)
+    if out is None and (scalar := _native.dot_of_vectors(queue, report, x, y)) is not None:
+        return scalar
     with Operands("dot", queue) as operands:
         left, right = operands.matching_inputs(x, y)
         if out is None:
             if left.ndim == right.ndim == 1:
-                return _dot_of_vectors(left, right, queue, report)
+                return _native.dot_of_vectors(queue, report, left, right)
             shape = broadcast(left.shape[:-1], right.shape[:-1], "the leading axes of x and y", "dot")
             out = operands.result(shape, dot_dtype(left))
         _native.dot(queue, report, left, right, operands.output(out))
     return out
-
-
-def _dot_of_vectors(x: Operand, y: Operand, queue: Queue | None, report: Report | None) -> Any:
-    scalar = np.empty((), dot_dtype(x))
-    _native.dot(queue, report, x, y, scalar)
-    return scalar[()]
 
 
 @overload

@@ -52,9 +52,12 @@ class _Plan(NamedTuple):
     adds_axis: bool = False
 
 
+_TO_SCALAR = _Plan(0, ())
+
+
 def _plan(shape: Shape, axis: _Axes, keepdims: bool, operation: str) -> _Plan:
     if axis is None:
-        return _Plan(0, (1,) * len(shape) if keepdims else ())
+        return _Plan(0, (1,) * len(shape)) if keepdims else _TO_SCALAR
     return _plan_along(shape, (axis,) if type(axis) is int else integers(axis), bool(keepdims), operation)
 
 
@@ -106,11 +109,11 @@ def _reduce_array(
 ) -> Any:
     with Operands(kind, queue) as operands:
         source = operands.input(x)
-        plan = _plan(source.shape, axis, keepdims, kind)
-        target = operands.target(out, plan.shape, _result_dtype(kind, source.dtype, kind))
-        if plan.adds_axis:
+        mask, shape, adds_axis = _plan(source.shape, axis, keepdims, kind)
+        target = operands.target(out, shape, _result_dtype(kind, source.dtype, kind))
+        if adds_axis:
             source = _with_last_axis(source)
-        _native.reduce(queue, report, _KINDS[kind], plan.mask, correction, source, target)
+        _native.reduce(queue, report, _KINDS[kind], mask, correction, source, target)
     return returned(out, target)
 
 

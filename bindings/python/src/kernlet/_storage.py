@@ -2,13 +2,11 @@
 
 import contextlib
 import math
-from typing import Any, NamedTuple
-
-from numpy.typing import NDArray
+from typing import NamedTuple
 
 from . import _abi, _native
 from ._callbacks import dispatcher
-from ._devices import Device, Memory, Queue, as_queue, memory_code
+from ._devices import Device, Memory, Queue
 from ._dtypes import DType
 from ._errors import Error
 from ._layout import Shape, checked_count
@@ -41,26 +39,13 @@ class Storage(NamedTuple):
 
 
 def byte_count(shape: Shape, dtype: DType, operation: str) -> int:
+    if shape and min(shape) > 0 and 0 < (nbytes := math.prod(shape) * dtype.itemsize) < 1 << 63:
+        return nbytes
     for extent in shape:
         checked_count(extent, "an extent", operation)
     # Without its zeros, so that an empty array's strides fit too.
     checked_count(math.prod(filter(None, shape)) * dtype.itemsize, "the size in bytes", operation)
     return math.prod(shape) * dtype.itemsize
-
-
-def allocate(
-    device: Device,
-    nbytes: int,
-    queue: Queue | None,
-    *,
-    memory: Memory = "device",
-    flags: int = 0,
-    initial: _native.View | NDArray[Any] | None = None,
-) -> Storage:
-    first_user = as_queue(queue, device, "buffer_create")
-    code = memory_code(memory, "buffer_create")
-    buffer = _native.buffer_create(device.default_queue, code, flags, nbytes, initial, first_user)
-    return Storage(buffer, device, memory, bool(flags & _abi.BUFFER_READ_ONLY))
 
 
 def wrap(owner: object, address: int, nbytes: int, queue: Queue, *, readonly: bool) -> Storage:
