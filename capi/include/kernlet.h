@@ -862,6 +862,38 @@ KL_API kl_status kl_index_save(kl_index index, const char* path, kl_progress_fn 
 KL_API kl_status kl_index_load(const char* path, kl_device device, kl_progress_fn progress, void* user, kl_index* index,
                                kl_error** error);
 
+/* ---- Beyond one machine (1.1) ------------------------------------------------------------------------------------ */
+
+/* A partial is an exact sum that has not been rounded: KL_PARTIAL_LENGTH elements of i64, with one axis. Partials add
+ * up as plain integers, element by element and in any order, whichever device or dtype they came from. The layout never
+ * changes:
+ *
+ *   0 to 133  The sum: element n counts units of 2^(32 n - 2148). One call leaves 0 to 132 in [0, 2^32) and the sign in
+ *             133, or zeros if a term is not finite.
+ *   134, 135  How many of the partials had a term of +infinity, and of -infinity. A NaN counts as both.
+ *   136       How many partials have been added up, at most 2^30. One call gives 1, and all zeros is the sum of none.
+ */
+enum { KL_PARTIAL_LENGTH = 137 };
+
+/* The partial of all the elements of `x`, which has any shape and a dtype of kl_dot. */
+KL_API kl_status kl_partial_sum(kl_queue queue, const kl_view* x, const kl_view* partial, kl_call* call,
+                                kl_error** error);
+
+/* The partial of the products of two vectors of one length and one dtype of kl_dot. */
+KL_API kl_status kl_partial_dot(kl_queue queue, const kl_view* x, const kl_view* y, const kl_view* partial,
+                                kl_call* call, kl_error** error);
+
+/* Rounds a sum of partials to one f32 or f64 at `out`, by the rules of kl_dot. So it gives the bits of one call on all
+ * the data. Both pointers are to host memory. Another `length`, or what no partials add up to, is refused. */
+KL_API kl_status kl_round_partial(const int64_t* partial, int64_t length, kl_dtype dtype, void* out, kl_error** error);
+
+/* Merges the results of several searches, as if one index with that KL_METRIC had held all their rows. `scores` (f32)
+ * and `ids` (i64) are (searches, count, n), or (searches, n) for one query, and a negative id marks an empty place.
+ * `best_scores` and `best_ids` are (count, k), or (k), and are filled as by kl_index_search. An id that comes again
+ * with the same score is kept once. The views are in host memory, and the call returns when it is done. */
+KL_API kl_status kl_merge_results(int32_t metric, const kl_view* scores, const kl_view* ids, const kl_view* best_scores,
+                                  const kl_view* best_ids, kl_error** error);
+
 /* ---- Logging and profiling --------------------------------------------------------------------------------------- */
 
 enum {

@@ -17,6 +17,7 @@
   OP(mandelbrot)     WORK(MandelbrotOp)               \
   OP(map)            WORK(MapOp)                      \
   OP(matmul)         WORK(MatmulOp)                   \
+  OP(partial)        WORK(PartialOp) WORK(SumPartOp)  \
   OP(reduce)         WORK(ReduceOp)                   \
   OP(scatter_add)    WORK(ScatterAddOp)               \
   OP(search)                                          \

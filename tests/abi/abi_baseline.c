@@ -135,6 +135,7 @@ VALUE(KL_METRIC_L2, 3);
 VALUE(KL_INDEX_MAX_DIM, 131072);
 VALUE(KL_INDEX_MAX_COUNT, 2147483647);
 VALUE(KL_INDEX_REPLACE, 1);
+VALUE(KL_PARTIAL_LENGTH, 137);
 VALUE(KL_PRODUCT_FAST, 1);
 VALUE(KL_SORT_DESCENDING, 1);
 
@@ -409,6 +410,11 @@ FUNCTION(kl_status, kl_scatter_add, kl_queue, const kl_view*, const kl_view*, co
 FUNCTION(kl_status, kl_bincount, kl_queue, const kl_view*, const kl_view*, kl_call*, kl_error**);
 FUNCTION(kl_status, kl_histogram, kl_queue, const kl_view*, const double*, const kl_view*, kl_call*, kl_error**);
 FUNCTION(kl_status, kl_histogram_edges, kl_dtype, const double*, int64_t, double*, kl_error**);
+FUNCTION(kl_status, kl_partial_sum, kl_queue, const kl_view*, const kl_view*, kl_call*, kl_error**);
+FUNCTION(kl_status, kl_partial_dot, kl_queue, const kl_view*, const kl_view*, const kl_view*, kl_call*, kl_error**);
+FUNCTION(kl_status, kl_round_partial, const int64_t*, int64_t, kl_dtype, void*, kl_error**);
+FUNCTION(kl_status, kl_merge_results, int32_t, const kl_view*, const kl_view*, const kl_view*, const kl_view*,
+         kl_error**);
 
 int main(void) {
   int32_t major = 0;

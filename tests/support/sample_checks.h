@@ -27,11 +27,12 @@ void with_sample(const samples::Sample& sample, const Check& check) {
 
 enum class SampleDtypes : uint8_t { kFirst, kAll };
 
-// The same for each usage of the matrix product and of the ops that order, move and count. Their arrays are contiguous.
+// The same for each usage of the matrix product, of partials, and of the ops that order, move and count. Their arrays
+// are contiguous.
 template <class Check>
 void with_movement_samples(samples::Size size, SampleDtypes dtypes, const Check& check) {
-  constexpr std::array<std::string_view, 7> kOps{"matmul",   "sort",        "top_k",    "take",
-                                                 "compress", "scatter_add", "histogram"};
+  constexpr std::array<std::string_view, 8> kOps{"matmul",   "sort",        "top_k",     "take",
+                                                 "compress", "scatter_add", "histogram", "partial"};
   for (const samples::OpUsages& op : samples::every_op()) {
     if (std::ranges::count(kOps, std::string_view(op.op)) == 0) continue;
     for (const samples::Usage& usage : op.usages) {

@@ -100,12 +100,15 @@ struct ExactSum {
 
   // The sum, or its quotient by a count, rounded to nearest, ties to even. These use the limbs up.
   KL_HOST_DEVICE Float round() { return round_quotient(1); }
-  KL_HOST_DEVICE Float round_quotient(int64_t divisor) {
-    if (specials == kSawNan) return bits_as<Float>(Layout::kNan);
-    if (specials != 0) return with_sign(Layout::kInfinity, specials == kSawMinusInfinity);
+  template <class Result = Float>
+  KL_HOST_DEVICE Result round_quotient(int64_t divisor) {
+    static_assert(sizeof(Result) <= sizeof(Float));
+    using To = LayoutOf<Result>;
+    if (specials == kSawNan) return bits_as<Result>(To::kNan);
+    if (specials != 0) return with_sign<Result>(To::kInfinity, specials == kSawMinusInfinity);
     const bool negative = take_magnitude();
     if (divisor != 1) divide(static_cast<uint64_t>(divisor));
-    return with_sign(rounded_magnitude(), negative);
+    return with_sign<Result>(rounded_magnitude<To>(), negative);
   }
 
  private:
@@ -119,8 +122,9 @@ struct ExactSum {
   KL_HOST_DEVICE static Bits significand(Bits magnitude) {
     return magnitude - (static_cast<Bits>(scale(magnitude)) << Layout::kFractionBits);
   }
-  KL_HOST_DEVICE static Float with_sign(Bits magnitude, bool negative) {
-    return bits_as<Float>(negative ? magnitude | Layout::kSign : magnitude);
+  template <class Result>
+  KL_HOST_DEVICE static Result with_sign(typename LayoutOf<Result>::Bits magnitude, bool negative) {
+    return bits_as<Result>(negative ? magnitude | LayoutOf<Result>::kSign : magnitude);
   }
 
   // Long division, to more digits than rounding needs. The lowest bit then says whether anything is left.
@@ -144,7 +148,9 @@ struct ExactSum {
     if (remainder != 0) limbs[0] |= 1;
   }
 
-  [[nodiscard]] KL_HOST_DEVICE Bits rounded_magnitude() const {
+  template <class To>
+  [[nodiscard]] KL_HOST_DEVICE typename To::Bits rounded_magnitude() const {
+    using Word = typename To::Bits;
     int top = kLimbs - 1;
     KL_UNROLL_BY(1)
     while (top >= 0 && limbs[top] == 0) --top;
@@ -155,11 +161,10 @@ struct ExactSum {
     }
 
     // The result's last place: a full significand below the highest bit, but no finer than the smallest subnormal.
-    constexpr int kFinest = Layout::kMinExponent - kUnitExponent;
-    const int last_place =
-        highest_bit - Layout::kFractionBits > kFinest ? highest_bit - Layout::kFractionBits : kFinest;
+    constexpr int kFinest = To::kMinExponent - kUnitExponent;
+    const int last_place = highest_bit - To::kFractionBits > kFinest ? highest_bit - To::kFractionBits : kFinest;
     const int result_scale = last_place - kFinest;
-    if (result_scale >= (1 << Layout::kExponentBits) - 2) return Layout::kInfinity;
+    if (result_scale >= (1 << To::kExponentBits) - 2) return To::kInfinity;
 
     // The significand and the bit below it, then whether anything lies below that.
     const int first = (last_place - 1) / 32;
@@ -173,7 +178,7 @@ struct ExactSum {
     const bool up = (doubled & 1) != 0 && (inexact || (doubled & 2) != 0);
 
     // The significand's leading bit, and a carry out of it, add to the exponent field: up to infinity if need be.
-    return (static_cast<Bits>(result_scale) << Layout::kFractionBits) + static_cast<Bits>(doubled >> 1) + (up ? 1 : 0);
+    return (static_cast<Word>(result_scale) << To::kFractionBits) + static_cast<Word>(doubled >> 1) + (up ? 1 : 0);
   }
 };
 

@@ -20,10 +20,11 @@ void Twins::define(const std::string& kernel, size_t args_bytes, AnyFunction twi
 const Twin* find_twin(const std::string& kernel) {
   static const auto* const all = [] {
     auto* twins = new Twins;
-    for (const auto define : {define_twins_of_add, define_twins_of_compress, define_twins_of_copy, define_twins_of_dot,
-                              define_twins_of_histogram, define_twins_of_index, define_twins_of_mandelbrot,
-                              define_twins_of_matmul, define_twins_of_scatter_add, define_twins_of_sort,
-                              define_twins_of_take, define_twins_of_top_k, define_twins_of_transpose}) {
+    for (const auto define :
+         {define_twins_of_add, define_twins_of_compress, define_twins_of_copy, define_twins_of_dot,
+          define_twins_of_histogram, define_twins_of_index, define_twins_of_mandelbrot, define_twins_of_matmul,
+          define_twins_of_partial, define_twins_of_scatter_add, define_twins_of_sort, define_twins_of_take,
+          define_twins_of_top_k, define_twins_of_transpose}) {
       define(*twins);
     }
     return twins;

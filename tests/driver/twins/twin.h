@@ -54,6 +54,7 @@ void define_twins_of_histogram(Twins& twins);
 void define_twins_of_index(Twins& twins);
 void define_twins_of_mandelbrot(Twins& twins);
 void define_twins_of_matmul(Twins& twins);
+void define_twins_of_partial(Twins& twins);
 void define_twins_of_scatter_add(Twins& twins);
 void define_twins_of_sort(Twins& twins);
 void define_twins_of_take(Twins& twins);

@@ -129,6 +129,8 @@ internal static unsafe partial class Native
 
     public const int KL_INDEX_REPLACE = 1;
 
+    public const int KL_PARTIAL_LENGTH = 137;
+
     public const int KL_LOG_ERROR = 1;
     public const int KL_LOG_INFO = 2;
     public const int KL_LOG_DEBUG = 3;
@@ -882,6 +884,30 @@ internal static unsafe partial class Native
 
     public static void kl_index_load(string? path, ulong device, delegate* unmanaged<void*, long, long, int> progress, void* user, ulong* index) =>
         Errors.Check(kl_index_load(Text.Checked(path), device, progress, user, index, out kl_error* error), error);
+
+    [LibraryImport(Loader.Name, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial int kl_partial_sum(Handle? queue, RawView x, RawView partial, kl_call* call, out kl_error* error);
+
+    public static void kl_partial_sum(Handle? queue, RawView x, RawView partial, kl_call* call) =>
+        Errors.Check(kl_partial_sum(queue, x, partial, call, out kl_error* error), error);
+
+    [LibraryImport(Loader.Name, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial int kl_partial_dot(Handle? queue, RawView x, RawView y, RawView partial, kl_call* call, out kl_error* error);
+
+    public static void kl_partial_dot(Handle? queue, RawView x, RawView y, RawView partial, kl_call* call) =>
+        Errors.Check(kl_partial_dot(queue, x, y, partial, call, out kl_error* error), error);
+
+    [LibraryImport(Loader.Name, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial int kl_round_partial(long* partial, long length, uint dtype, void* @out, out kl_error* error);
+
+    public static void kl_round_partial(long* partial, long length, uint dtype, void* @out) =>
+        Errors.Check(kl_round_partial(partial, length, dtype, @out, out kl_error* error), error);
+
+    [LibraryImport(Loader.Name, StringMarshalling = StringMarshalling.Utf8)]
+    public static partial int kl_merge_results(int metric, RawView scores, RawView ids, RawView best_scores, RawView best_ids, out kl_error* error);
+
+    public static void kl_merge_results(int metric, RawView scores, RawView ids, RawView best_scores, RawView best_ids) =>
+        Errors.Check(kl_merge_results(metric, scores, ids, best_scores, best_ids, out kl_error* error), error);
 
     [LibraryImport(Loader.Name, StringMarshalling = StringMarshalling.Utf8)]
     public static partial int kl_log_subscribe(int level, delegate* unmanaged<void*, int, byte*, void> function, void* user, ulong* callback, out kl_error* error);

@@ -106,6 +106,7 @@ const (
 	INDEX_MAX_DIM        = 131072
 	INDEX_MAX_COUNT      = 2147483647
 	INDEX_REPLACE        = 1
+	PARTIAL_LENGTH       = 137
 	LOG_ERROR            = 1
 	LOG_INFO             = 2
 	LOG_DEBUG            = 3
@@ -472,8 +473,12 @@ const (
 	symbolIndexRangeSearch symbol = 86
 	symbolIndexSave        symbol = 87
 	symbolIndexLoad        symbol = 88
-	symbolLogSubscribe     symbol = 89
-	symbolProfileRead      symbol = 90
+	symbolPartialSum       symbol = 89
+	symbolPartialDot       symbol = 90
+	symbolRoundPartial     symbol = 91
+	symbolMergeResults     symbol = 92
+	symbolLogSubscribe     symbol = 93
+	symbolProfileRead      symbol = 94
 )
 
 var symbolNames = [...]string{
@@ -566,6 +571,10 @@ var symbolNames = [...]string{
 	"kl_index_range_search",
 	"kl_index_save",
 	"kl_index_load",
+	"kl_partial_sum",
+	"kl_partial_dot",
+	"kl_round_partial",
+	"kl_merge_results",
 	"kl_log_subscribe",
 	"kl_profile_read",
 }
@@ -924,6 +933,22 @@ func IndexSave(index Handle, path *byte, progress uintptr, user uintptr) *Failur
 
 func IndexLoad(path *byte, device Handle, progress uintptr, user uintptr, index *Handle) *Failure {
 	return try(symbolIndexLoad, 5, uintptr(unsafe.Pointer(path)), uintptr(device), progress, user, uintptr(unsafe.Pointer(index)), 0, 0)
+}
+
+func PartialSum(queue Handle, x *View, partial *View, call *Call) *Failure {
+	return try(symbolPartialSum, 4, uintptr(queue), uintptr(unsafe.Pointer(x)), uintptr(unsafe.Pointer(partial)), uintptr(unsafe.Pointer(call)), 0, 0, 0)
+}
+
+func PartialDot(queue Handle, x *View, y *View, partial *View, call *Call) *Failure {
+	return try(symbolPartialDot, 5, uintptr(queue), uintptr(unsafe.Pointer(x)), uintptr(unsafe.Pointer(y)), uintptr(unsafe.Pointer(partial)), uintptr(unsafe.Pointer(call)), 0, 0)
+}
+
+func RoundPartial(partial *int64, length int64, dtype uint32, out unsafe.Pointer) *Failure {
+	return try(symbolRoundPartial, 4, uintptr(unsafe.Pointer(partial)), uintptr(length), uintptr(dtype), uintptr(out), 0, 0, 0)
+}
+
+func MergeResults(metric int32, scores *View, ids *View, best_scores *View, best_ids *View) *Failure {
+	return try(symbolMergeResults, 5, uintptr(metric), uintptr(unsafe.Pointer(scores)), uintptr(unsafe.Pointer(ids)), uintptr(unsafe.Pointer(best_scores)), uintptr(unsafe.Pointer(best_ids)), 0, 0)
 }
 
 func LogSubscribe(level int32, function uintptr, user uintptr, callback *Handle) *Failure {
