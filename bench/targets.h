@@ -79,6 +79,8 @@ inline constexpr Target kTargets[] = {
     {"shapes", "dot.rows.short", 1.7},
     {"shapes", "search", 1.3, "python"},
     {"shapes", "mandelbrot.zoom", 2.0},
+    {"cluster", "dask.dot", 1.0, "python"},
+    {"cluster", "dask.search", 0.8, "python"},
 };
 
 inline auto times_listed(std::string_view row) { return std::ranges::count(kTargets, row, &Target::row); }

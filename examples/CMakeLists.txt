@@ -20,7 +20,18 @@ if(KERNLET_HAS_CUDA AND TARGET CUDA::cublas)
   list(APPEND examples with_cublas)
 endif()
 
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_executable(kernlet_mpi_dot mpi_dot.c)
+  target_link_libraries(kernlet_mpi_dot PRIVATE kernlet MPI::MPI_C)
+endif()
+
 if(KERNLET_TESTS)
+  add_test(NAME example.mpi_dot
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_mpi "${MPIEXEC_EXECUTABLE}" ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernlet_mpi_dot)
+  set_tests_properties(example.mpi_dot PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME example.manual.cluster COMMAND ${CMAKE_COMMAND} -DPAGE=${PROJECT_SOURCE_DIR}/docs/cluster.md
+    -DEXAMPLE=${CMAKE_CURRENT_SOURCE_DIR}/mpi_dot.c -P ${CMAKE_CURRENT_SOURCE_DIR}/check_excerpts.cmake)
   foreach(example IN LISTS examples)
     add_test(NAME example.${example} COMMAND kernlet_${example})
     set_tests_properties(example.${example} PROPERTIES

@@ -3,7 +3,7 @@ using System.Text.RegularExpressions;
 
 namespace Kernlet.Tests;
 
-/// <summary>Every C# block of docs/dotnet.md stands here word for word, and is run.</summary>
+/// <summary>Every C# block of docs/dotnet.md and docs/cluster.md stands here word for word, and is run.</summary>
 internal static class ManualTests
 {
     [Test]
@@ -12,8 +12,8 @@ internal static class ManualTests
         static string Squeeze(string code) => Regex.Replace(code, @"\s+", " ").Trim();
 
         string here = Squeeze(Files.ReadData("ManualTests.cs"));
-        MatchCollection blocks =
-            Regex.Matches(Files.ReadData("dotnet.md"), "```csharp(.*?)```", RegexOptions.Singleline);
+        string pages = Files.ReadData("dotnet.md") + Files.ReadData("cluster.md");
+        MatchCollection blocks = Regex.Matches(pages, "```csharp(.*?)```", RegexOptions.Singleline);
         Assert.True(blocks.Count > 0);
         Assert.Elements([],
             blocks.Select(block => Squeeze(block.Groups[1].Value)).Where(block => !here.Contains(block)));
@@ -43,6 +43,20 @@ internal static class ManualTests
         float dot = Kernels.Dot(x, sums, queue); // 28
 
         Assert.Equal(28, dot);
+    }
+
+    [Test]
+    public static void BeyondOneMachine()
+    {
+        long[] total = Kernels.PartialSum(new[] { 1e30f, 1 });
+        Kernels.AddPartial(total, Kernels.PartialSum(new[] { -1e30f, 2 })); // from another machine
+        float sum = Kernels.RoundPartial<float>(total);                     // 3
+
+        IndexHit[] here = [new(7, 0.5f), new(2, 0.25f)], there = [new(4, 0.5f)];
+        IndexHit[] best = ExactIndex.MergeResults(IndexMetric.Dot, 2, here, there); // the ids 4 and 7
+
+        Assert.Equal(3, sum);
+        Assert.Elements([4, 7], best.Select(hit => hit.Id));
     }
 
     [Test]

@@ -16,6 +16,7 @@ PYBIND11_MODULE(_native, module) {
   kernlet::bind_ops(module);
   kernlet::bind_index(module);
   kernlet::bind_programs(module);
+  kernlet::bind_cluster(module);
 
   // Left to itself, pybind11 aborts the process when pickle's oldest protocols meet one of its classes.
   for (const char* name : {"Handle", "Queue", "Buffer", "Lease", "Report", "IndexInfo"}) {

@@ -19,5 +19,6 @@ void bind_formulas(pybind11::module_& module);
 void bind_ops(pybind11::module_& module);
 void bind_index(pybind11::module_& module);
 void bind_programs(pybind11::module_& module);
+void bind_cluster(pybind11::module_& module);
 
 }  // namespace kernlet

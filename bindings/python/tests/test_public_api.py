@@ -1,6 +1,7 @@
 """The public names are frozen: public_api.txt may only grow. Running this file prints its lines."""
 
 import enum
+import importlib.util
 import inspect
 from pathlib import Path
 
@@ -29,6 +30,7 @@ PROTOCOLS = {
     *(f"__{name}__" for name in ("neg", "pos", "abs", "invert", "lt", "le", "gt", "ge")),
     *(f"__{form}{name}__" for form in ("", "r", "i") for name in ARITHMETIC),
 }
+HAS_DASK = importlib.util.find_spec("distributed") is not None
 MADE_BY_THE_PACKAGE = (kl.Array, kl.Kernel)
 
 
@@ -64,14 +66,18 @@ def describe(name, value):
 
 
 def surface():
-    names = sorted({*kl.__all__, *(name for name in vars(kl) if not name.startswith("_"))})
+    names = sorted({*kl.__all__, *(name for name in vars(kl) if not name.startswith("_"))} - {"dask"})
     values = {name: getattr(kl, name) for name in names}
     values |= {f"random.{name}": getattr(kl.random, name) for name in kl.random.__all__}
+    if HAS_DASK:
+        dask = importlib.import_module("kernlet.dask")
+        values |= {f"dask.{name}": getattr(dask, name) for name in dask.__all__}
     return [line for name, value in values.items() for line in describe(name, value)]
 
 
 def test_nothing_is_removed_or_changed():
-    assert sorted(set(BASELINE.read_text().splitlines()) - set(surface())) == []
+    recorded = {line for line in BASELINE.read_text().splitlines() if HAS_DASK or not line.startswith("dask.")}
+    assert sorted(recorded - set(surface())) == []
 
 
 def test_additions_are_recorded():

@@ -30,8 +30,10 @@ from ._errors import (
 from ._index import Filter, Index
 from ._launch import In, Kernel, Out, map
 from ._matmul import matmul
+from ._merge import merge_results
 from ._movement import compress, nonzero, scatter_add, take
 from ._ops import add, copyto, dot, mandelbrot, search, top_k, transpose
+from ._partials import partial_dot, partial_sum, round_partial
 from ._placement import Report, plan
 from ._programs import Program
 from ._reductions import *  # noqa: F403
@@ -93,9 +95,13 @@ __all__ = [
     "mandelbrot",
     "map",
     "matmul",
+    "merge_results",
     "nonzero",
+    "partial_dot",
+    "partial_sum",
     "plan",
     "profile_table",
+    "round_partial",
     "scatter_add",
     "search",
     "set_setting",

@@ -43,14 +43,18 @@ class Filter(Closing):
     The ids are copied. One may come twice, or be in no index.
     """
 
-    __slots__ = ("__weakref__", "_handle")
+    __slots__ = ("__weakref__", "_handle", "_ids")
 
     def __init__(self, ids: object) -> None:
-        self._handle = _native.filter_create(as_ids(ids, "filter_create"))
+        listed = as_ids(ids, "filter_create")
+        # A sharded index sends them to its workers.
+        self._ids = listed.numpy() if isinstance(listed, Array) else np.array(listed)
+        self._handle = _native.filter_create(self._ids)
 
     def close(self) -> None:
         """Frees its memory now, not when it is collected."""
         self._handle.close()
+        self._ids = np.empty(0, _I64)
 
     def __repr__(self) -> str:
         return "<kernlet.Filter, closed>" if self._handle.closed else "<kernlet.Filter>"

@@ -1,0 +1,48 @@
+"""Merging the results of searches that each saw some of the rows."""
+
+from collections.abc import Iterable
+from typing import SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._errors import refusal
+from ._index import _METRICS, Metric
+from ._layout import checked_count
+from ._on_host import on_host
+
+_OPERATION = "merge_results"
+
+
+def merge_results(
+    results: Iterable[tuple[object, object]], k: SupportsIndex, metric: Metric
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    """Returns (scores, ids) of the `k` best in several searches, as if one index had held all their rows.
+
+    Args:
+        results: Each search's (scores, ids) for the same queries: float32 and int64, and (count, n) or (n,).
+        k: The merged results are (count, k), or (k,). They are exact if each search was for at least so many.
+        metric: That of the searches. An id that comes again with the same score is kept once.
+    """
+    if not isinstance(metric, str) or metric not in _METRICS:
+        raise refusal(_OPERATION, f"metric is {metric!r}, but must be one of {tuple(_METRICS)}")
+    places = checked_count(k, "k", _OPERATION)
+    pairs = []
+    for number, result in enumerate(results):
+        if not isinstance(result, tuple | list) or len(result) != 2:
+            raise refusal(_OPERATION, f"result {number} must be a pair of arrays, (scores, ids)")
+        scores, ids = (on_host(array, _OPERATION) for array in result)
+        pairs.append((scores, ids))
+        if (scores.dtype, ids.dtype) != (np.float32, np.int64):
+            raise refusal(_OPERATION, f"result {number} is of {scores.dtype} and {ids.dtype}, not float32 and int64")
+        if scores.ndim not in (1, 2) or ids.shape != scores.shape or scores.shape[:-1] != pairs[0][0].shape[:-1]:
+            wanted = "both must be (count, n) or (n,), with one count in all results"
+            raise refusal(_OPERATION, f"result {number} has the shapes {scores.shape} and {ids.shape}, but {wanted}")
+    if not pairs:
+        raise refusal(_OPERATION, "results is empty")
+    scores, ids = (np.concatenate(arrays, axis=-1) for arrays in zip(*pairs, strict=True))
+    shape = (*scores.shape[:-1], places)
+    best = np.empty(shape, np.float32), np.empty(shape, np.int64)
+    _native.merge_results(_METRICS[metric], scores[np.newaxis], ids[np.newaxis], *best)
+    return best
