@@ -164,6 +164,18 @@ DEVICE_TEST("dot adds more than 2^32 equal products exactly", "[wide-indices][do
   CHECK(sum == std::ldexp(0x1000004, 31));
 }
 
+DEVICE_TEST("partials add more than 2^32 equal terms exactly", "[wide-indices][partial][.large]") {
+  const Handle odd = upload(on, encode(KL_F32, {0x555557, 1}));
+  const kl_view x = buffer_view(odd, KL_F32, {3 * k2To31}, {0});
+  std::array<int64_t, KL_PARTIAL_LENGTH> words{};
+  const kl_view partial = host_view(words.data(), KL_I64, {KL_PARTIAL_LENGTH});
+  const auto value = [&] { return result_of<double>(kl_round_partial, words.data(), KL_PARTIAL_LENGTH, KL_F64); };
+  must(kl_partial_sum, 0, x, partial, nullptr);
+  CHECK(value() == std::ldexp(0x1000005, 31));
+  must(kl_partial_dot, 0, x, buffer_view(odd, KL_F32, {3 * k2To31}, {0}, 4), partial, nullptr);
+  CHECK(value() == std::ldexp(0x1000005, 31));
+}
+
 DEVICE_TEST("transpose runs over more than 2^32 elements", "[wide-indices][transpose][.large]") {
   Random random = seeded();
   for (const Shape& shape : {Shape{65'537, 65'539}, {(k2To32 / 3) + 1001, 3}, {3, (k2To32 / 3) + 1001}}) {

@@ -52,7 +52,7 @@ def dot() -> Iterator[Line]:
         pairs = da.random.default_rng(1).standard_normal((2, LENGTH), chunks=(2, chunk), dtype=np.float32).persist()
         x, y = pairs[0].persist(), pairs[1].persist()
         distributed.wait([x, y])
-        require(kd.dot(x, y).compute() == kl.dot(np.array(x), np.array(y)), "the dot")
+        require(kd.dot(x, y).compute() == kl.dot(x.compute().copy(), y.compute().copy()), "the dot")
         ours, theirs = race(
             (lambda: kd.dot(x, y).compute(), nothing), (lambda: da.dot(x, y).compute(), nothing), calls=1
         )
@@ -81,7 +81,8 @@ def search() -> Iterator[Line]:
             sharded.add(rows)
             whole.add(rows)
         queries = unit_vectors(QUERIES)
-        require(all(map(np.array_equal, sharded.search(queries, BEST), whole.search(queries, BEST))), "the search")
+        found, expected = sharded.search(queries, BEST), whole.search(queries, BEST)
+        require(np.array_equal(found[0], expected[0]) and np.array_equal(found[1], expected[1]), "the search")
         ours, theirs = race(
             (lambda: sharded.search(queries, BEST), nothing),
             (lambda: whole.search(queries, BEST), nothing),

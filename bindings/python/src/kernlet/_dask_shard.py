@@ -21,7 +21,7 @@ BATCH_BYTES = 64 << 20
 
 def shard_of(ids: Ids, shards: int) -> Ids:
     """Each shard has one range of the ids' hashes. Saved indexes depend on this function, so it never changes."""
-    mixed = ids.astype(np.uint64) * 0x9E3779B97F4A7C15
+    mixed: NDArray[Any] = ids.astype(np.uint64) * 0x9E3779B97F4A7C15
     mixed = (mixed ^ (mixed >> 32)) * 0x9E3779B97F4A7C15
     return ((mixed >> 32) * shards >> 32).astype(np.int64)
 

@@ -34,7 +34,7 @@ def merge_results(
             raise refusal(_OPERATION, f"result {number} must be a pair of arrays, (scores, ids)")
         scores, ids = (on_host(array, _OPERATION) for array in result)
         pairs.append((scores, ids))
-        if (scores.dtype, ids.dtype) != (np.float32, np.int64):
+        if scores.dtype != np.float32 or ids.dtype != np.int64:
             raise refusal(_OPERATION, f"result {number} is of {scores.dtype} and {ids.dtype}, not float32 and int64")
         if scores.ndim not in (1, 2) or ids.shape != scores.shape or scores.shape[:-1] != pairs[0][0].shape[:-1]:
             wanted = "both must be (count, n) or (n,), with one count in all results"
