@@ -51,5 +51,8 @@ dependencies:
   - ml_dtypes # test
   - mpmath # test
   - safetensors # test
+  - dask-core # test
+  - distributed # test
+  - mpich # test
   - ruff # lint
   - mypy # lint
