@@ -1,7 +1,7 @@
 // Package kernlet runs hand-written CUDA kernels from Go, without cgo. Where there is no GPU they run on the CPU's
 // vector units and give the same bits.
 //
-// [Add], [Dot], [Transpose], [Mandelbrot], [TopK] and [Search] work on slices and need no set-up. To keep data on a
+// [Add], [Dot], [MatMul], [Sort], [Search] and most other ops work on slices and need no set-up. To keep data on a
 // device, put it in a [Buffer] and call the same ops on a [Runner]: [Auto], or a [Queue]. A [View] gives a slice or a
 // buffer a shape and strides. [Runner.Map] runs your own formulas, and [Compile] your own kernels, on a GPU or the CPU.
 // Those also take your own types, in a [StructBuffer] or through [Structs].
@@ -11,6 +11,7 @@
 // and the like reduce a slice, [Reduce] any array, and [Runner.Reduce] some of its axes.
 //
 // An [Index] finds exact nearest neighbours among vectors that have ids, and can be changed, filtered and saved.
+// [PartialSum] and [MergeResults] keep the bits of a sum or a search that is split among machines.
 //
 // The work is done by a shared library, which is loaded at first use: see [Load] and [LoadBytes].
 //

@@ -1,4 +1,7 @@
-"""CUDA kernels with a CPU twin that returns the same bits.
+"""Formulas, exact sums, products, sorts and nearest neighbours, with the same bits on a GPU and on the CPU.
+
+NumPy arrays need no set-up, and an `Array` keeps data on a device. `Index` searches, `Program` compiles your own
+kernels, and `kernlet.dask` spreads sums and searches over a cluster.
 
 >>> import numpy as np
 >>> import kernlet as kl

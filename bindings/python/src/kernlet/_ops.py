@@ -176,7 +176,7 @@ def search(
     queue: Queue | None = None,
     report: Report | None = None,
 ) -> tuple[Any, Any]:
-    """Returns `top_k(dot(matrix, query), k)`, bit for bit, in one pass. `query` is (n,) or (queries, n).
+    """Returns `top_k(dot(matrix, query), k)`, bit for bit. `query` is (n,) or (queries, n).
 
     Rows of float16 or bfloat16 also take an array of float32 queries, unrounded. A list takes the rows' dtype.
     `exclude` is a mask of rows to leave out. If it leaves fewer than `k`, the last places have index -1 and value 0.
