@@ -12,6 +12,27 @@ import (
 	"kernlet"
 )
 
+// A whole job on one device. Here check and must stop the program at an error.
+func Example() {
+	const rows, dim = 10_000, 64
+	device, run := must(kernlet.FindDevice("auto")), kernlet.Auto
+	data := must(kernlet.NewBuffer[float32](device, rows*dim))
+	defer data.Close()
+	squares := must(kernlet.NewBuffer[float32](device, rows))
+	defer squares.Close()
+
+	x, s := data.View().Reshape(rows, dim), squares.View().Reshape(rows, 1)
+	check(run.RandomNormal(x, 1)) // These three return once they are queued.
+	check(run.MapReduce(s, kernlet.ReduceSum, "x * x", kernlet.Args{"x": x}, 1))
+	check(run.Map("x /= sqrt(s)", kernlet.Args{"x": x, "s": s}))
+
+	index := must(kernlet.NewIndex[float32](device, dim, kernlet.MetricDot))
+	defer index.Close()
+	must(index.Add(x, nil))
+	fmt.Println(index.SearchBatch(data.View().Range(0, dim), 3, nil))
+	// Output: [[{0 0.99999994} {1516 0.45333755} {805 0.41811377}]] <nil>
+}
+
 func ExampleDot() {
 	sum, err := kernlet.Dot([]float32{1e9, 1, -1e9}, []float32{1, 1, 1})
 	fmt.Println(sum, err) // A plain loop gives 0.

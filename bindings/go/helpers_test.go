@@ -24,6 +24,8 @@ var (
 
 func must[T any](value T, err error) T { return testenv.Must(value, err) }
 
+func check(err error) { must(0, err) }
+
 // failure drops the value from a call's results.
 func failure[T any](_ T, err error) error { return err }
 

@@ -27,7 +27,7 @@ target_link_libraries(kernlet_abi_baseline PRIVATE kernlet)
 add_test(NAME abi COMMAND kernlet_abi_baseline)
 
 # Each C block of the manual is a whole program, which fails if a result is not the one that its text gives.
-foreach(page README.md docs/c.md docs/index.md docs/long-work.md)
+foreach(page docs/c.md docs/long-work.md)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${page})
   file(READ ${PROJECT_SOURCE_DIR}/${page} rest)
   cmake_path(GET page STEM stem)

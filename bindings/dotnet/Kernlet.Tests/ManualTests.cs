@@ -33,6 +33,23 @@ internal static class ManualTests
     }
 
     [Test]
+    public static void AWholeJob()
+    {
+        const int Rows = 10_000, Dim = 64;
+        using Buffer<float> data = new(Rows * Dim), squares = new(Rows);
+        View<float> x = data.AsView([Rows, Dim]), s = squares.AsView([Rows, 1]);
+        Kernels.FillNormal(x, seed: 1);
+        Kernels.MapReduce(Reduction.Sum, "x * x", [new("x", x)], axes: [1], s);
+        Kernels.Map("x /= sqrt(s)", [new("x", x), new("s", s)]);
+
+        using var index = new ExactIndex(Dim);
+        index.Add(x);
+        IndexHit[] best = index.Search(data.AsView().Slice([0], [Dim]), k: 3); // the ids 0, 1516 and 805
+
+        Assert.Elements([new(0, 0.99999994f), new(1516, 0.45333755f), new(805, 0.41811377f)], best);
+    }
+
+    [Test]
     public static async Task OnTheDevice()
     {
         using var queue = new Queue();
@@ -86,35 +103,6 @@ internal static class ManualTests
     }
 
     [Test]
-    public static void Reductions()
-    {
-        float[,] points = { { 0, 0 }, { 3, 4 }, { 3, 2 } };
-        float[] centre = new float[2], distances = new float[3];
-        float total = Kernels.Sum(points);                            // 12
-        Kernels.Reduce(Reduction.Average, points, axes: [0], centre); // [2, 2]
-        Kernels.MapReduce(Reduction.Sum, "(p - c) * (p - c)",
-            [new("p", points.AsView()), new("c", centre.AsView())], axes: [1], distances.AsView()); // [8, 5, 1]
-
-        Assert.Elements([12, 2, 2, 8, 5, 1], [total, .. centre, .. distances]);
-    }
-
-    [Test]
-    public static void ProductOrderAndMovement()
-    {
-        float[,] product = Kernels.MatMul(new float[,] { { 1, 2 } }, new float[,] { { 3 }, { 4 } }); // { { 11 } }
-        float[] scores = [0.25f, 1, 0.25f, 0.5f], sums = new float[2];
-        int[] labels = [0, 1, 0, 1];
-        long[] order = Kernels.ArgSort(scores, descending: true);            // [1, 3, 0, 2]
-        int[] ranked = Kernels.Take(labels, order);                          // [1, 1, 0, 0]
-        Kernels.ScatterAdd(scores, labels, sums);                            // [0.5, 1.5]
-        long[] counts = Kernels.Histogram(scores, bins: 4, low: 0, high: 1); // [0, 2, 1, 1]
-
-        Assert.Elements([11, 0.5f, 1.5f], [product[0, 0], .. sums]);
-        Assert.Elements([1, 3, 0, 2, 0, 2, 1, 1], [.. order, .. counts]);
-        Assert.Elements([1, 1, 0, 0], ranked);
-    }
-
-    [Test]
     public static void Leases()
     {
         using var pinned = new Buffer<float>(1024, new BufferOptions { Memory = MemoryKind.Pinned });
@@ -124,26 +112,6 @@ internal static class ManualTests
         }
 
         Assert.Equal(1024, Kernels.Dot(pinned, pinned));
-    }
-
-    [Test]
-    public static void Images()
-    {
-        using var image = new ImageBuffer<byte>([480, 640, 3]);
-        byte[] red = [255, 0, 0];
-        red.AsView().CopyTo(image.AsView().Slice([10, 20, 0], [100, 100, 3]));
-
-        Assert.Equal(255 * 100 * 100, image.AsView().ToArray().Sum(value => value));
-    }
-
-    [Test]
-    public static void Search()
-    {
-        using var rows = new Buffer<float>(0);
-        rows.Append(new float[,] { { 1, 0 }, { 0, 1 }, { 1, 1 } });
-        Hit<float>[] best = Kernels.Search(rows.AsView([3, 2]), new float[] { 1, 2 }, k: 2); // rows 2 and 1
-
-        Assert.Elements([new(2, 3), new(1, 2)], best);
     }
 
     [Test]

@@ -13,7 +13,7 @@ from support import BINDING, noise, python, sampled
 import kernlet as kl
 
 EXAMPLES = BINDING / "examples"
-MANUAL = (BINDING.parent.parent / "docs" / "python.md").read_text()
+MANUAL = "".join((BINDING.parent.parent / page).read_text() for page in ("README.md", "docs/python.md"))
 BLOCKS = re.findall(r"^```python\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
 
 
