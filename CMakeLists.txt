@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(kernlet VERSION 0.1.0 DESCRIPTION "CUDA kernels with a CPU twin, behind one C ABI" LANGUAGES C CXX)
+project(kernlet VERSION 0.2.0 DESCRIPTION "CUDA kernels with a CPU twin, behind one C ABI" LANGUAGES C CXX)
 
 option(KERNLET_CUDA "Build the CUDA backend if nvcc is found" ON)
 option(KERNLET_ONE_ARCHITECTURE "Compile for this machine's GPU alone, or for sm_90 if it has none" OFF)

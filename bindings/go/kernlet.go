@@ -39,7 +39,7 @@ func Load(path string) error { return check(abi.Load(path)) }
 // %LocalAppData%\kernlet-embedded, and compared with the bytes before each load.
 func LoadBytes(library []byte) error { return check(abi.LoadImage(library)) }
 
-// Version returns the loaded library's release, such as "0.1.0".
+// Version returns the loaded library's release, such as "0.2.0".
 func Version() (string, error) {
 	err := Load("")
 	return abi.Version(), err

@@ -48,7 +48,7 @@ enum { KL_ABI_MAJOR = 1, KL_ABI_MINOR = 1 };
  * Either pointer may be NULL. This signature never changes. */
 KL_API void kl_abi_version(int32_t* major, int32_t* minor);
 
-/* The release, such as "0.1.0". The text is static: do not free it. */
+/* The release, such as "0.2.0". The text is static: do not free it. */
 KL_API const char* kl_version(void);
 
 /* ---- Errors ------------------------------------------------------------------------------------------------------ */

@@ -4,7 +4,7 @@ namespace Kernlet;
 /// <remarks>The first use of any part of Kernlet loads it, or throws <see cref="DllNotFoundException"/>.</remarks>
 public static unsafe class Library
 {
-    /// <summary>The release, such as <c>0.1.0</c>.</summary>
+    /// <summary>The release, such as <c>0.2.0</c>.</summary>
     public static string Version => Text.Decode(kl_version());
 
     /// <summary>The major and minor version of its C interface.</summary>
