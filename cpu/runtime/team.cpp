@@ -179,6 +179,19 @@ class ThreadPool {
 
 }  // namespace
 
+int64_t Team::parts_of_each(int64_t items, int64_t tasks) const {
+  // Long work gets several parts a thread, so that the others can make up for one that is slow.
+  constexpr int64_t kTasksInLongPart = 8;
+  constexpr int64_t kMostRounds = 8;
+  if (size_ == 1) return 1;
+  const int64_t most = std::max<int64_t>(tasks / items, 1);
+  const int64_t rounds = std::clamp<int64_t>(tasks / (kTasksInLongPart * size_), 1, kMostRounds);
+  int64_t parts = std::min(ceil_div(rounds * size_, items), most);
+  const auto is_uneven = [&](int64_t count) { return 8 * count < 7 * round_up(count, size_); };
+  while (parts < most && is_uneven(items * parts)) ++parts;
+  return parts;
+}
+
 void Team::for_each(int64_t count, FunctionRef<void(int64_t)> task) const {
   if (count <= 1) {
     if (count == 1) task(0);

@@ -26,6 +26,10 @@ class Team {
   // can be cancelled.
   [[nodiscard]] int64_t task_size(int64_t grain) const { return size_ == 1 ? 64 * grain : grain; }
 
+  // Into how many equal parts to cut each of some equal items, so that all threads end together. The items hold the
+  // work of `tasks` tasks in all. The parts are few, for work whose parts' results must be merged.
+  [[nodiscard]] int64_t parts_of_each(int64_t items, int64_t tasks) const;
+
   // Calls task(0) to task(count - 1), and returns when all have ended. Then it rethrows the first exception of a task.
   // Tasks obey the caller's cancel token, which is asked between them. One that may be long asks it too.
   // The same thread tends to get the same tasks in every call, and so finds their data in its own cache.

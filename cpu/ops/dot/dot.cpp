@@ -2,123 +2,138 @@
 // with a bound on its error, and that settles almost every result. Ties, exact zeros and heavy cancellation take a
 // second pass, for that row alone. It is exact, and still runs on vectors wherever a few doubles hold the sum of a
 // block; only the other blocks go through the long accumulator a product at a time. Short rows, and the rows of a
-// column-major matrix, get a lane each, so that no lanes have to be merged.
+// column-major matrix, get a lane each, so that no lanes have to be merged. Rows that one vector multiplies are taken
+// in groups, which share its loads and the merging.
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <memory>
+#include <vector>
 
 #include "core/base/cancel.h"
 #include "core/base/errors.h"
 #include "core/ops/dot/dot.h"
 #include "cpu/ops/dot/dot_pair.h"
+#include "cpu/ops/dot/row_tile.h"
 #include "cpu/runtime/team.h"
 #include "cpu/simd/bytes.h"
 #include "cpu/simd/rowwise.h"
-#include "cpu/simd/transpose_tile.h"
 #include "cpu/simd/traversal.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD {
 namespace {
 
-// Rows that are summed side by side.
-constexpr int64_t kBand = kChains * kLanes<Doubles>;
-// Up to this length it is quicker to transpose rows, and give them a lane each, than to merge the lanes of each.
-constexpr int64_t kShortRow = 48;
-constexpr int64_t kColumnsAhead = 8;
-
 // Consecutive rows of x and y, and their results.
 template <class Format>
 struct RowPairs {
   using Row = Pair<Format>;
-  using T = typename Row::T;
-  using Bounded = typename Row::Bounded;
+  using Tile = RowTile<Format>;
+  using Sums = typename Tile::Sums;
+  static constexpr int64_t kStep = kLanes<Doubles>;
 
-  static constexpr int64_t kBandBytes = kBand * sizeof(T);
-
-  Rows<const T> x, y;
-  int64_t length;
-  bool uncached;
+  Tile all;
   typename Row::Result* out;
   int64_t out_step;
 
-  void run(int64_t rows, Team team) const {
-    int64_t row = 0;
-    if (fits_lanes(x) && fits_lanes(y)) {
-      for (; row + kBand <= rows; row += kBand) dot_band(row);
+  // A task takes a tile of rows. If the tiles are too few for the team, it takes a part of a tile's columns.
+  void run(Team team) const {
+    const Sweep how = all.sweep();
+    const bool shares_y = all.y.pitch == 0 && all.rows > 1;
+    const int64_t terms_per_task = shares_y ? 2 * Row::kTermsPerTask : Row::kTermsPerTask;
+    const int64_t row_terms = std::max(all.length, kStep);
+    const int64_t rows_per_task = std::max<int64_t>(team.task_size(terms_per_task) / row_terms, 1);
+    const int64_t height = tile_height(how, rows_per_task, team);
+    const int64_t tiles = ceil_div(all.rows, height);
+    const int64_t tasks = all.rows / rows_per_task * ceil_div(row_terms, terms_per_task);
+    const int64_t parts = std::min(team.parts_of_each(tiles, tasks), all.length / kLeastPart);
+    if (parts > 1) return in_parts(how, height, round_up(ceil_div(all.length, parts), kCacheLine), team);
+    const int64_t share = std::max<int64_t>(rows_per_task / height, 1) * height;
+    team.for_each(ceil_div(all.rows, share), [&](int64_t task) HWY_ATTR {
+      for (int64_t top = task * share; top < std::min((task + 1) * share, all.rows); top += height)
+        dot_tile(how, top, height, Team());
+    });
+  }
+
+  HWY_NOINLINE void dot_tile(Sweep how, int64_t top, int64_t height, Team team) const {
+    const Tile tile = all.some_rows(top, height);
+    if (how == Sweep::kSingly) {
+      for (int64_t row = 0; row < tile.rows; ++row) out[(top + row) * out_step] = tile.pair(row).dot(team);
+      return;
     }
-    for (; row < rows; ++row) out[row * out_step] = pair(row).dot(team);
+    Sums sums[kMostTileRows / kStep];
+    tile.sum(how, sums);
+    round_tile(top, tile.rows, sums, [&](OpenRow open) HWY_ATTR { settle(open, team); });
   }
 
  private:
-  [[nodiscard]] HWY_INLINE Row pair(int64_t row) const { return {x[row], x.step, y[row], y.step, length, uncached}; }
+  static constexpr int64_t kLeastPart = 64;
 
-  [[nodiscard]] bool fits_lanes(Rows<const T> rows) const {
-    return rows.pitch == 0 || rows.pitch == 1 || (rows.step == 1 && length <= kShortRow);
+  // One whose bounded sum does not settle its result.
+  struct OpenRow {
+    int64_t row;
+    double estimate;
+  };
+
+  void settle(OpenRow open, Team team) const {
+    if (all.length > kBlock) stop_if_cancelled();
+    out[open.row * out_step] = all.pair(open.row).exact_dot(open.estimate, team);
   }
 
-  // The band from `row` on with a pitch of 0 or 1, which may take a transposed copy.
-  [[nodiscard]] HWY_INLINE Rows<const T> side_by_side(Rows<const T> rows, int64_t row, T* copy) const {
-    if (rows.pitch == 0 || rows.pitch == 1) return {rows[row], rows.pitch, rows.step};
-    transpose_into(rows[row], rows.pitch, copy, kBand, kBand, length);
-    return {copy, 1, kBand};
+  [[nodiscard]] int64_t tile_height(Sweep how, int64_t wanted, Team team) const {
+    const int64_t most = all.most_rows(how);
+    if (how == Sweep::kSingly) return std::clamp<int64_t>(wanted, 1, most);
+    if (how == Sweep::kAcross && wanted < most) {
+      // A piece of a column should be several cache lines long. Beyond that, more tiles leave fewer parts to merge.
+      constexpr int64_t kLeastRows = 128;
+      const int64_t even = round_up(ceil_div(all.rows, most), team.size());
+      wanted = round_up(ceil_div(all.rows, std::clamp<int64_t>(all.rows / kLeastRows, 1, even)), 2 * kRowGroup);
+    }
+    return std::clamp(wanted / kRowGroup * kRowGroup, kRowGroup, most);
   }
 
-  static HWY_INLINE hn::Vec<Doubles> column(Rows<const T> band, int chain, int64_t i) {
-    const typename Row::Stored d;
-    const T* first = band.first + (i * band.step);
-    return Row::to_doubles(band.pitch == 0 ? hn::Set(d, *first) : hn::LoadU(d, first + (chain * kLanes<Doubles>)));
+  HWY_NOINLINE void in_parts(Sweep how, int64_t height, int64_t width, Team team) const {
+    const int64_t tiles = ceil_div(all.rows, height);
+    const int64_t parts = ceil_div(all.length, width);
+    const int64_t vectors = ceil_div(height, kStep);
+    const auto sums = std::make_unique_for_overwrite<Sums[]>(tiles * parts * vectors);
+    team.for_each(tiles * parts, [&](int64_t task) HWY_ATTR {
+      Sums own[kMostTileRows / kStep];  // Neighbouring tasks' sums share cache lines.
+      const Tile part = all.some_rows(task / parts * height, height).some_columns(task % parts * width, width);
+      part.sum(how, own);
+      std::copy_n(own, ceil_div(part.rows, kStep), &sums[task * vectors]);
+    });
+    std::vector<OpenRow> open;
+    for (int64_t number = 0; number < tiles; ++number) {
+      const Tile tile = all.some_rows(number * height, height);
+      Sums* const first = &sums[number * parts * vectors];
+      for (int64_t part = 1; part < parts; ++part) tile.merge_into(first, first + (part * vectors));
+      round_tile(number * height, tile.rows, first, [&](OpenRow row) { open.push_back(row); });
+    }
+    const Team row_team = std::ssize(open) < team.size() ? team : Team();
+    team.for_each(std::ssize(open), [&](int64_t i) HWY_ATTR { settle(open[i], row_team); });
   }
 
-  HWY_NOINLINE void dot_band(int64_t row) const {
-    alignas(kCacheLine) T x_copy[kBand * kShortRow];
-    alignas(kCacheLine) T y_copy[kBand * kShortRow];
-    const Rows<const T> xs = side_by_side(x, row, x_copy);
-    const Rows<const T> ys = side_by_side(y, row, y_copy);
-    const bool has_far_columns = x.pitch == 1 && length > kShortRow && x.step * int64_t{sizeof(T)} >= 1024;
-    const auto zero = empty_sum<Bounded>(Doubles());
-    Sum<Bounded, hn::Vec<Doubles>> chains[kChains] = {zero, zero, zero, zero};
-    for (int64_t i = 0; i < length;) {
-      if (i != 0) stop_if_cancelled();
-      for (const int64_t end = std::min(length, i + kTermsBetweenQuestions); i < end; ++i) {
-        // The next band of a packed matrix, a slice at a time.
-        if (uncached && x.pitch == length) {
-          for (int64_t at = 0; at < kBandBytes; at += kCacheLine) prefetch(x[row], ((length + i) * kBandBytes) + at);
-        }
-        // The hardware does not follow columns that are pages apart.
-        for (int64_t at = 0; has_far_columns && at <= kBandBytes; at += kCacheLine)
-          prefetch(xs.first, ((i + kColumnsAhead) * x.step * int64_t{sizeof(T)}) + at);
-        HWY_UNROLL(4)
-        for (int chain = 0; chain < kChains; ++chain) {
-          Bounded::add(chains[chain], column(xs, chain, i), column(ys, chain, i));
-        }
+  HWY_NOINLINE void round_tile(int64_t top, int64_t rows, const Sums* sums, FunctionRef<void(OpenRow)> leave) const {
+    typename Row::Result results[kMostTileRows];
+    int settled[kMostTileRows];
+    int open = 0;
+    const int64_t length = all.length;
+    for (int64_t v = 0; v * kStep < rows; ++v) {
+      // This loop has no way out, so that the compiler vectorises it.
+      HWY_UNROLL(1)
+      for (int i = 0; i < kStep; ++i) {
+        const auto sum = sums[v].map([i](const typename Tile::Lanes& lanes) { return lanes[i]; });
+        settled[(v * kStep) + i] = Row::Bounded::round(sum, length, results[(v * kStep) + i]) ? 1 : 0;
       }
     }
-
-    typename Row::Result results[kBand];
-    int settled[kBand];
-    double estimates[kBand];
-    HWY_UNROLL(4)
-    for (int chain = 0; chain < kChains; ++chain) {
-      round_lanes(chains[chain], results + (chain * kLanes<Doubles>), settled + (chain * kLanes<Doubles>));
-      hn::StoreU(chains[chain].parts[0], Doubles(), estimates + (chain * kLanes<Doubles>));
+    for (int64_t row = 0; row < rows; ++row) open |= settled[row] ^ 1;
+    if (out_step == 1) {
+      std::copy_n(results, rows, out + top);
+    } else {
+      copy_elements(results, 1, out + (top * out_step), out_step, rows);
     }
-    for (int64_t i = 0; i < kBand; ++i) {
-      out[(row + i) * out_step] = settled[i] != 0 ? results[i] : pair(row + i).exact_dot(estimates[i], Team());
-    }
-  }
-
-  HWY_INLINE void round_lanes(const Sum<Bounded, hn::Vec<Doubles>>& sum, typename Row::Result* results,
-                              int* settled) const {
-    using Lanes = std::array<double, kLanes<Doubles>>;
-    const auto stored = sum.map([](hn::Vec<Doubles> vector) HWY_ATTR {
-      Lanes lanes;
-      hn::StoreU(vector, Doubles(), lanes.data());
-      return lanes;
-    });
-    // This loop has no way out, so that the compiler vectorises it.
-    for (int i = 0; i < kLanes<Doubles>; ++i) {
-      settled[i] = Bounded::round(stored.map([i](const Lanes& lanes) { return lanes[i]; }), length, results[i]) ? 1 : 0;
+    for (int64_t row = 0; open != 0 && row < rows; ++row) {
+      if (settled[row] == 0) leave({top + row, sums[row / kStep].parts[0][row % kStep]});
     }
   }
 };
@@ -129,15 +144,19 @@ void dot_rows(const DotOp& op, Team team) {
   const Indexer<3> rows({&op.x, &op.y, &op.out}, op.out.ndim);
   const int64_t length = op.x.extent(-1);
   const bool uncached = op.x.count() >= kStreamingBytes / op.x.dtype.bytes();
-
+  const auto run_rows = [&](const auto& at, int64_t count, Team row_team) HWY_ATTR {
+    const RowPairs<Format> pairs{{{op.x, at.of[0]}, {op.y, at.of[1]}, count, length, uncached},
+                                 op.out.as<typename Row::Result>() + at.of[2],
+                                 op.out.stride(-1)};
+    // One row shares itself out, and a few short ones, as in a search for a few queries, are not worth a plan.
+    if (count == 1 ||
+        (count < kRowGroup && count * length <= Row::kTermsPerTask && pairs.all.sweep() == Sweep::kSingly))
+      return pairs.dot_tile(Sweep::kSingly, 0, count, row_team);
+    pairs.run(row_team);
+  };
+  if (rows.axes <= 1) return run_rows(rows(0), rows.count, team);
   const int64_t row_bytes = std::clamp(length, kLanes<Doubles>, kTaskBytes) * Row::kBytesPerTerm;
-  const int64_t band = length <= kShortRow || op.x.stride(-2) == 1 ? kBand : 1;
-  share_rows(team, rows, row_bytes, band, [&](const auto& at, int64_t count, Team row_team) HWY_ATTR {
-    const RowPairs<Format> pairs{
-        {op.x, at.of[0]}, {op.y, at.of[1]}, length, uncached, op.out.as<typename Row::Result>() + at.of[2],
-        op.out.stride(-1)};
-    pairs.run(count, row_team);
-  });
+  share_rows(team, rows, row_bytes, op.x.stride(-2) == 1 ? 4 * kRowGroup : kRowGroup, run_rows);
 }
 
 }  // namespace

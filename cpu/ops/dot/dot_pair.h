@@ -12,6 +12,7 @@
 #include "core/base/small_mutex.h"
 #include "core/ops/dot/exact_sum.h"
 #include "cpu/ops/dot/dot_sums.h"
+#include "cpu/ops/dot/quick_sums.h"
 #include "cpu/runtime/team.h"
 #include "cpu/simd/bytes.h"
 #include "cpu/simd/vectors.h"
@@ -50,8 +51,11 @@ struct Pair {
   static constexpr bool kIsDouble = std::is_same_v<T, double>;
   using Result = std::conditional_t<kIsDouble, double, float>;
   using Bounded = std::conditional_t<kIsDouble, Compensated, Plain>;
+  using Quick = std::conditional_t<kIsDouble, Anchored, Squared>;
   using Exact = Lossless<!kIsDouble>;
   static constexpr int64_t kBytesPerTerm = 2 * sizeof(T);
+  // A sum takes longer than moving its bytes.
+  static constexpr int64_t kTermsPerTask = kTaskBytes / 2 / kBytesPerTerm;
 
   const T* x;
   int64_t x_step;
@@ -70,8 +74,35 @@ struct Pair {
     }
   }
 
+  static HWY_INLINE hn::Vec<Doubles> load(const T* from) { return to_doubles(hn::LoadU(Stored(), from)); }
+  // The lanes past `most` are zero.
+  static HWY_INLINE hn::Vec<Doubles> load(const T* from, int64_t most) {
+    return to_doubles(hn::LoadN(Stored(), from, std::min(most, kLanes<Doubles>)));
+  }
+  static HWY_INLINE auto value(const T* element) {
+    return hn::GetLane(Format::widen(hn::LoadU(hn::CappedTag<T, 1>(), element)));
+  }
+
+  // How many of `n` terms to take first, so that no later load straddles two cache lines. Only a long run gains by it.
+  static HWY_INLINE int64_t unaligned_terms(const T* first, int64_t n) {
+    return n < 32 * kLanes<Doubles> ? 0 : bytes_to_line(first) / int64_t{sizeof(T)} % kLanes<Doubles>;
+  }
+
+  // The `n` elements in one run, which is `copy` if they are strided.
+  static HWY_NOINLINE const T* gather(const T* HWY_RESTRICT from, int64_t step, int64_t n, T* HWY_RESTRICT copy) {
+    if (step == 1) return from;
+    if (step == 2) {  // As in a part of complex numbers. A step that the compiler knows becomes shuffles.
+      for (int64_t i = 0; i < n; ++i) copy[i] = from[2 * i];
+    } else {
+      copy_elements(from, step, copy, 1, n);
+    }
+    return copy;
+  }
+
+  [[nodiscard]] HWY_NOINLINE Sum<Bounded, double> bounded_sum(Team team) const { return summed<Bounded>(team); }
+
   [[nodiscard]] HWY_INLINE Result dot(Team team) const {
-    const auto sum = summed<Bounded>(team);
+    const auto sum = bounded_sum(team);
     Result result = 0;
     return Bounded::round(sum, count, result) ? result : exact_dot(sum.parts[0], team);
   }
@@ -105,38 +136,63 @@ struct Pair {
 
  private:
   template <class Method>
-  HWY_INLINE Sum<Method, double> sum_block(const T* xs, const T* ys, int64_t n) const {
+  HWY_INLINE auto sum_block_by(const T* xs, const T* ys, int64_t n) const {
     constexpr int64_t kStep = kLanes<Doubles>;
-    const auto add = [&](Sum<Method, hn::Vec<Doubles>>& sums, int64_t i) HWY_ATTR {
-      Method::add(sums, to_doubles(hn::LoadU(Stored(), xs + i)), to_doubles(hn::LoadU(Stored(), ys + i)));
-    };
-
-    auto total = empty_sum<Method>(Doubles());
-    int64_t i = 0;
-    if (n >= 4 * kChains * kStep) {  // Shorter rows overlap with their neighbours instead.
-      decltype(total) chains[kChains] = {total, total, total, total};
-      for (; i + (kChains * kStep) <= n; i += kChains * kStep) {
-        for (int64_t at = 0; uncached && at < kChains * kStep * static_cast<int64_t>(sizeof(T)); at += kCacheLine) {
+    constexpr int64_t kRound = kChains * kStep;
+    auto total = started<Method>([&]() HWY_ATTR {
+      auto largest = hn::Abs(hn::Mul(load(xs, n), load(ys, n)));
+      for (int64_t i = kStep; i + kStep <= std::min(n, kRound); i += kStep)
+        largest = hn::Max(largest, hn::Abs(hn::Mul(load(xs + i), load(ys + i))));
+      return hn::MaxOfLanes(Doubles(), largest);
+    });
+    decltype(total) chains[kChains] = {total, total, total, total};
+    const bool is_long = n >= 4 * kRound;  // Shorter rows overlap with their neighbours instead.
+    int64_t i = unaligned_terms(xs, n);
+    if (i != 0) Method::add(total, load(xs, i), load(ys, i));
+    if (is_long) {
+      chains[0] = total;
+      for (; i + kRound <= n; i += kRound) {
+        for (int64_t at = 0; uncached && at < kRound * static_cast<int64_t>(sizeof(T)); at += kCacheLine) {
           prefetch(xs + i, at + kFetchAhead);
           prefetch(ys + i, at + kFetchAhead);
         }
         HWY_UNROLL(4)
-        for (int chain = 0; chain < kChains; ++chain) add(chains[chain], i + (chain * kStep));
+        for (int chain = 0; chain < kChains; ++chain)
+          Method::add(chains[chain], load(xs + i + (chain * kStep)), load(ys + i + (chain * kStep)));
       }
-      Method::merge(chains[0], chains[1]);
-      Method::merge(chains[2], chains[3]);
-      Method::merge(chains[0], chains[2]);
       total = chains[0];
     }
     for (; i + kStep <= n; i += kStep) {
       if (uncached) prefetch(xs + i, kFetchAhead);
-      add(total, i);
+      Method::add(total, load(xs + i), load(ys + i));
     }
-    if (i < n) {
-      Method::add(total, to_doubles(hn::LoadN(Stored(), xs + i, n - i)),
-                  to_doubles(hn::LoadN(Stored(), ys + i, n - i)));
+    if (i < n) Method::add(total, load(xs + i, n - i), load(ys + i, n - i));
+    total = stopped(total);
+    if (is_long) {
+      auto others = stopped(chains[2]);
+      Method::merge(others, stopped(chains[3]));
+      Method::merge(total, stopped(chains[1]));
+      Method::merge(total, others);
     }
-    return fold(total);
+    return fold(finished(in_one_lane(fold(total)), is_long ? (n / kRound) + kChains + 1 : (n / kStep) + 1,
+                         is_long ? kRound : kStep));
+  }
+
+  // A bounded sum is tried the quick way, until that has failed once.
+  template <class Method>
+  HWY_INLINE Sum<Method, double> sum_block(const T* xs, const T* ys, int64_t n, bool& quick) const {
+    if constexpr (std::is_same_v<Method, Plain>) {
+      return sum_block_by<Squared>(xs, ys, n);
+    } else {
+      if constexpr (std::is_same_v<Method, Compensated>) {
+        if (quick && n > 4 * kLanes<Doubles>) {
+          const auto sum = sum_block_by<Anchored>(xs, ys, n);
+          if (std::isfinite(sum.slack)) return sum;
+          quick = false;
+        }
+      }
+      return sum_block_by<Method>(xs, ys, n);
+    }
   }
 
   // Calls visit(xs, ys, n) on contiguous blocks, which are copies where the vectors are strided.
@@ -147,14 +203,9 @@ struct Pair {
     for (int64_t first = 0; first < count; first += kBlock) {
       if (first % kTermsBetweenQuestions == 0 && first != 0) stop_if_cancelled();
       const Pair block = part(first, kBlock);
-      visit(gather(block.x, x_step, block.count, x_copy), gather(block.y, y_step, block.count, y_copy), block.count);
+      const T* xs = gather(block.x, x_step, block.count, x_copy);
+      visit(xs, y == x && y_step == x_step ? xs : gather(block.y, y_step, block.count, y_copy), block.count);
     }
-  }
-
-  static HWY_INLINE const T* gather(const T* from, int64_t step, int64_t n, T* copy) {
-    if (step == 1) return from;
-    for (int64_t i = 0; i < n; ++i) copy[i] = from[i * step];
-    return copy;
   }
 
   [[nodiscard]] Pair part(int64_t first, int64_t length) const {
@@ -162,13 +213,16 @@ struct Pair {
   }
 
   [[nodiscard]] int64_t part_length(Team team) const {
-    const int64_t parts = team.size() == 1 ? 1 : kMaxParts;
-    return round_up(std::max(ceil_div(count, parts), kTaskBytes / kBytesPerTerm), kBlock);
+    if (count <= kBlock) return kBlock;
+    const int64_t parts = std::min(team.parts_of_each(1, count / kTermsPerTask), kMaxParts);
+    return round_up(ceil_div(count, parts), kCacheLine);
   }
 
   template <class Method>
   [[nodiscard]] HWY_INLINE Sum<Method, double> summed(Team team) const {
-    return count <= kBlock && x_step == 1 && y_step == 1 ? sum_block<Method>(x, y, count) : sum_in_parts<Method>(team);
+    if (count > kBlock || x_step != 1 || y_step != 1) return sum_in_parts<Method>(team);
+    bool quick = true;
+    return sum_block<Method>(x, y, count, quick);
   }
 
   template <class Method>
@@ -178,8 +232,9 @@ struct Pair {
     std::array<Sum<Method, double>, kMaxParts> sums;
     team.for_each(parts, [&](int64_t index) HWY_ATTR {
       Sum<Method, double> sum{};
+      bool quick = true;
       part(index * length, length).for_each_block([&](const T* xs, const T* ys, int64_t n) HWY_ATTR {
-        merge(sum, sum_block<Method>(xs, ys, n));
+        merge(sum, sum_block<Method>(xs, ys, n, quick));
       });
       sums[index] = sum;
     });
@@ -189,7 +244,7 @@ struct Pair {
   }
 
   HWY_NOINLINE Sum<Exact, double> lossless_sum(const T* xs, const T* ys, int64_t n) const {
-    return sum_block<Exact>(xs, ys, n);
+    return sum_block_by<Exact>(xs, ys, n);
   }
 
   void add_block(ExactSum<Result>& sum, const T* xs, const T* ys, int64_t n) const {
@@ -198,8 +253,6 @@ struct Pair {
       for (const double part : block.parts) add_exactly(sum, part);
       return;
     }
-    const auto value = [](const T* element)
-                           HWY_ATTR { return hn::GetLane(Format::widen(hn::LoadU(hn::CappedTag<T, 1>(), element))); };
     for (int64_t i = 0; i < n; ++i) sum.add_product(value(xs + i), value(ys + i));
   }
 };

@@ -33,6 +33,16 @@ struct Sum {
     mapped.slack = function(slack);
     return mapped;
   }
+
+  // The sum made of function(v, w) for each member v, and the same member w of the other.
+  template <class Function>
+  HWY_INLINE Sum zip(const Sum& other, const Function& function) const {
+    Sum zipped;
+    HWY_UNROLL(4)
+    for (int i = 0; i < Method::kParts; ++i) zipped.parts[i] = function(parts[i], other.parts[i]);
+    zipped.slack = function(slack, other.slack);
+    return zipped;
+  }
 };
 
 template <class Method, class D>
@@ -198,12 +208,16 @@ HWY_INLINE Sum<Method, double> fold(const Sum<Method, V>& sum) {
   }
 }
 
+template <class Method>
+HWY_INLINE auto in_one_lane(const Sum<Method, double>& sum) {
+  return sum.map([](double value) HWY_ATTR { return hn::Set(hn::CappedTag<double, 1>(), value); });
+}
+
 // Merges two sums that have been folded.
 template <class Method>
 HWY_INLINE void merge(Sum<Method, double>& sum, const Sum<Method, double>& other) {
-  const auto one_lane = [](double value) HWY_ATTR { return hn::Set(hn::CappedTag<double, 1>(), value); };
-  auto total = sum.map(one_lane);
-  Method::merge(total, other.map(one_lane));
+  auto total = in_one_lane(sum);
+  Method::merge(total, in_one_lane(other));
   sum = fold(total);
 }
 

@@ -172,6 +172,34 @@ DEVICE_TEST("dot takes the exact path for just those rows that need it", "[dot][
   }
 }
 
+// The CPU guesses the size of a row's sums from its first products, and its error bound is a share of that guess.
+CPU_TEST("dot rounds rows whose later terms are far larger or smaller than their first", "[dot][rounding][rows]") {
+  Random random = seeded();
+  for (int round = 0; round < 150; ++round) {
+    const kl_dtype dtype = random.one_in(4) ? KL_F32 : KL_F64;
+    const int64_t rows = random.pick({1, 8, 19});
+    const int64_t n = random.pick({12, 70, 600, 2100});
+    const int64_t first = random.pick({8, 32});
+    const int jump = static_cast<int>(random.between(-45, 30));
+    const double low = random.pick({-1.0, 0.0});
+    std::vector<double> terms;
+    for (int64_t row = 0; row < rows; ++row) {
+      const int scale = static_cast<int>(random.between(-20, 20));
+      // The first terms may cancel, and leave only those that the guess was not made for.
+      for (int64_t i = 0; i < n; ++i) {
+        const double term = std::ldexp(random.uniform(low, 1), scale + (i < first ? 0 : jump));
+        terms.push_back(i < first && i % 2 == 1 && row % 2 == 0 ? -terms.back() : term);
+      }
+    }
+    std::vector<double> factors;
+    for (int64_t i = 0; i < n; ++i)
+      factors.push_back(i < first && i % 2 == 1 ? factors.back() : random.uniform(low, 1));
+    const Array x = random.one_in(2) ? Array(dtype, {rows, n}) : Array(dtype, {n, rows}).last_axes_swapped();
+    x.write(encode(dtype, terms));
+    check_dot(on.only(Place::kHost), x, vector_of(dtype, factors));
+  }
+}
+
 DEVICE_TEST("dot counts past 2^24 ones", "[dot][rounding]") {
   const std::vector<float> ones((1 << 24) + 3, 1);
   const auto count = [&](int64_t n) {

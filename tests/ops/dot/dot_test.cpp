@@ -105,6 +105,7 @@ DEVICE_TEST("dot broadcasts either input, or both", "[dot][rows]") {
   check_dot(on, rows, others, {KL_F32, {6, 5}});
   check_dot(on, vector, others, {KL_F32, {5}});
   check_dot(on, vector, vector, {KL_F32, {7}});
+  check_dot(on, vector.slice(0, 0, 9), vector.slice(0, 9, 9), {KL_F32, {2000}});
   check_dot(on, others, vector.slice(0, 3, 1).broadcast_to({40}));
 }
 
@@ -129,6 +130,28 @@ CPU_TEST("dot gives the same bits at 16 offsets on 1, 2 and 7 threads", "[dot][t
       const Array moved(KL_F32, {n}, shift);
       moved.write(x.read());
       check_op(on.only(Place::kHost), call_dot, {moved, y}, {{Array(KL_F32, {}), expected}});
+    }
+  }
+}
+
+// Many rows are shared out whole, and few are cut along their length.
+CPU_TEST("dot multiplies a matrix and a vector on 1, 5 and 16 threads, in each layout", "[dot][rows][threads]") {
+  Random random = seeded();
+  for (const Shape& shape : {Shape{3, 40'001}, {7, 9000}, {31, 4500}, {130, 1100}, {1100, 70}, {9001, 5}}) {
+    const int64_t rows = shape[0];
+    const int64_t n = shape[1];
+    for (const bool by_columns : {false, true}) {
+      const kl_dtype dtype =
+          by_columns == (rows % 2 == 0) ? kl_dtype{KL_F64} : random.pick<kl_dtype>({KL_F32, KL_BF16});
+      const Array layout =
+          by_columns ? Array(dtype, {n, rows}).last_axes_swapped() : Array(dtype, shape, random.between(0, 7));
+      const Array x = random.filled(layout, random.pick({Values::kOrdinary, Values::kIntegers}));
+      const Array y = random.filled(random.layout(dtype, {n}), Values::kOrdinary);
+      const Output out{random.layout(dot_dtype(dtype), {rows}), reference_dot(x, y, {rows})};
+      for (const char* count : {"1", "5", "16"}) {
+        const Setting threads("threads", count);
+        check_op(on.only(Place::kHost), call_dot, {x, y}, {out});
+      }
     }
   }
 }
