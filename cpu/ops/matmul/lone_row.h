@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
 #include "core/base/cancel.h"
 #include "core/ops/matmul/matmul.h"
 #include "cpu/ops/matmul/panels.h"
 #include "cpu/simd/bytes.h"
+#include "cpu/simd/turned.h"
 #include "cpu/simd/vectors.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -26,21 +28,25 @@ class LoneRow {
  public:
   LoneRow(const Product& product, const Block<T>& block)
       : block_(block), pitch_(product.cols.pitch), step_(product.cols.step) {
-    pack_as<Element>(block.rows, 0, product.rows.step, 1, block.depth, row_, 0);
+    if (std::is_same_v<Element, T> && product.rows.step == 1) {
+      row_ = reinterpret_cast<const T*>(block.rows);
+    } else {
+      pack_as<Element>(block.rows, 0, product.rows.step, 1, block.depth, row_copy_, 0);
+    }
     std::fill_n(sums_, round_up(block.width, kPanel), 0);
   }
 
   HWY_NOINLINE void multiply() {
     stop_if_cancelled();
-    const int64_t whole = block_.width / kPanel * kPanel;
-    int64_t done = 0;
-    if (whole != 0 && pitch_ == 1) {
-      for (; done < block_.depth; done += kStripDepth)
-        add<FormatOf<Element>>(at(done, 0), step_, done, std::min(kStripDepth, block_.depth - done), 0, whole);
-    } else if (step_ == 1 && block_.depth >= kLength) {
-      done = block_.depth / kLength * kLength;
-      for (int64_t col = 0; col < whole; col += kLength) add_turned(col, done);
+    const int64_t width = block_.width, depth = block_.depth;
+    if (step_ == 1 && depth >= kHalf && block_.left + width >= kLength) {
+      for (int64_t col = 0; col < width; col += kLength) sum_turned(col, std::min(kLength, width - col));
+      return block_.target.write_row(0, sums_, width);
     }
+    const int64_t whole = width / kPanel * kPanel;
+    int64_t done = 0;
+    for (; whole != 0 && pitch_ == 1 && done < depth; done += kStripDepth)
+      add<FormatOf<Element>>(at(done, 0), step_, done, std::min(kStripDepth, depth - done), 0, whole);
     add_packed(done, 0, whole);
     add_packed(0, whole, block_.width);
     block_.target.write_row(0, sums_, block_.width);
@@ -49,9 +55,9 @@ class LoneRow {
  private:
   using D = hn::ScalableTag<T>;
   using Stored = typename FormatOf<Element>::Stored;
-  static constexpr int64_t kLength = kLanes<D>, kPanel = kLonePanel<T>;
+  static constexpr int64_t kLength = kLanes<D>, kPanel = kLonePanel<T>, kHalf = kLength / 2;
   static constexpr int64_t kStripDepth = 8;  // Rows of the matrix that are read at once.
-  static constexpr int64_t kSliceDepth = 128, kShortColumn = 128;
+  static constexpr int64_t kSliceDepth = 128;
 
   template <class Format>
   static HWY_INLINE hn::Vec<D> load(const typename Format::Stored* from) {
@@ -79,31 +85,37 @@ class LoneRow {
     }
   }
 
-  // For one vector of packed columns. Perfect shuffles transpose each square in the registers.
-  HWY_INLINE void add_turned(int64_t col, int64_t depth) {
-    // The hardware does not follow many short columns at once, so the next ones are fetched in the order of memory.
-    const int64_t bytes = kLength * pitch_ * int64_t{sizeof(Stored)};
-    for (int64_t line = 0; pitch_ <= kShortColumn && line < bytes; line += kCacheLine)
-      prefetch(at(0, col), (2 * bytes) + line);
-    auto sum = hn::Load(D(), sums_ + col);
-    for (int64_t k = 0; k < depth; k += kLength) {
-      hn::Vec<D> square[kLength], next[kLength];
-      HWY_UNROLL(16)
-      for (int64_t i = 0; i < kLength; ++i) square[i] = load<FormatOf<Element>>(at(0, col + i) + k);
-      HWY_UNROLL(4)
-      for (int64_t done = 1; done < kLength; done *= 2) {
+  // For up to a vector of packed columns. Fewer are made up with those before them, and so are the last few terms.
+  HWY_INLINE void sum_turned(int64_t col, int64_t count) {
+    const Stored* const first = at(0, col + count - kLength);
+    const T* const row = row_;
+    const int64_t pitch = pitch_, depth = block_.depth;
+    // The hardware does not follow so many columns at once. Short ones are fetched a vector of them ahead.
+    const int64_t bytes = kLength * pitch * int64_t{sizeof(Stored)};
+    const int64_t ahead = bytes <= kLength * kFetchAhead ? std::max(bytes, kFetchAhead) : 256;
+    auto sum = hn::Zero(D());
+    // Long columns start with the terms before a cache line, so that no later load straddles two.
+    int64_t end = depth < 16 * kLength ? 0 : bytes_to_line(first) / int64_t{sizeof(Stored)} % kLength;
+    for (int64_t k = 0; k < depth; end = depth) {
+      for (; k < end; k = std::min(k + kHalf, end)) {
+        const int64_t last = std::min(k, depth - kHalf);
+        for (int64_t i = 0; last + kHalf == depth && i < kLength; ++i) prefetch(first + (i * pitch) + depth - 1, ahead);
+        const auto turned = Turned<T, kHalf>::template load<FormatOf<Element>>(first + last, pitch);
         HWY_UNROLL(8)
-        for (int64_t i = 0; i < kLength / 2; ++i) {
-          next[2 * i] = hn::InterleaveWholeLower(D(), square[i], square[i + (kLength / 2)]);
-          next[(2 * i) + 1] = hn::InterleaveWholeUpper(D(), square[i], square[i + (kLength / 2)]);
+        for (int64_t i = 0; i < kHalf; ++i) {
+          if (last + i >= k && last + i < end) sum = fused(hn::Set(D(), row[last + i]), turned.terms[i], sum);
         }
-        HWY_UNROLL(16)
-        for (int64_t i = 0; i < kLength; ++i) square[i] = next[i];
       }
-      HWY_UNROLL(16)
-      for (int64_t i = 0; i < kLength; ++i) sum = fused(hn::Set(D(), row_[k + i]), square[i], sum);
+      for (; k + kLength <= depth; k += kLength) {
+        HWY_UNROLL(16)
+        for (int64_t i = 0; i < kLength; ++i) prefetch<Cache::kSecondLevel>(first + (i * pitch) + k, ahead);
+        const auto turned = Turned<T>::template load<FormatOf<Element>>(first + k, pitch);
+        HWY_UNROLL(16)
+        for (int64_t i = 0; i < kLength; ++i) sum = fused(hn::Set(D(), row[k + i]), turned.terms[i], sum);
+      }
     }
     hn::Store(sum, D(), sums_ + col);
+    if (count < kLength) std::copy(sums_ + col + kLength - count, sums_ + col + kLength, sums_ + col);
   }
 
   // The terms from `first` on, for whole panels or for less than one.
@@ -123,8 +135,9 @@ class LoneRow {
     }
   }
 
-  alignas(kCacheLine) T row_[kMatmulRun];
+  alignas(kCacheLine) T row_copy_[kMatmulRun];
   alignas(kCacheLine) T sums_[kLoneWidth<T>];
+  const T* row_ = row_copy_;
   const Block<T>& block_;
   int64_t pitch_, step_;  // Of the columns.
 };

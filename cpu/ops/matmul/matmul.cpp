@@ -11,6 +11,7 @@
 #include "core/base/numbers.h"
 #include "cpu/ops/matmul/lone_row.h"
 #include "cpu/ops/matmul/panels.h"
+#include "cpu/ops/matmul/runs_in_lanes.h"
 #include "cpu/runtime/team.h"
 #include "cpu/simd/bytes.h"
 #include "cpu/simd/vectors.h"
@@ -32,9 +33,9 @@ class Multiplier {
     if (m == 1) {
       // Adjacent columns are read a strip at a time, which should be wide.
       const int64_t wanted =
-          std::max(items_per_task(depth_ * sizeof(T)), product.cols.pitch == 1 ? ceil_div(n, team.size()) : 1);
+          std::max(items_per_task(2 * depth_ * sizeof(T)), product.cols.pitch == 1 ? ceil_div(n, team.size()) : 1);
       height_ = 1;
-      width_ = round_up(std::min({n, wanted, kLoneWidth<T>}), kLonePanel<T>);
+      width_ = round_up(std::min({n, wanted, kLoneWidth<T>}), product.cols.step == 1 ? kLanes<D> : kLonePanel<T>);
       blocks_ = product.batch.count * ceil_div(n, width_);
       return;
     }
@@ -53,11 +54,20 @@ class Multiplier {
     constexpr int64_t kMostPartials = 4 << 20;
     const int64_t runs = product_.runs();
     const int64_t at_once = std::min(runs, kMostPartials / product_.outputs());
-    if (blocks_ >= team_.size() || at_once <= 1) return share(0, runs, nullptr);
+    const bool is_lone = product_.rows.count == 1;
+    // Strided columns must be gathered for this, which pays only if nearly all the lanes would be idle.
+    const bool by_runs = is_lone && product_.cols.count < (product_.cols.step == 1 ? kLanes<D> : kLanes<D> / 4 + 1) &&
+                         std::min(at_once, product_.depth / kMatmulRun) >= kLanes<D>;
+    const bool is_even = is_lone ? team_.parts_of_each(blocks_, blocks_ * runs) == 1 : blocks_ >= team_.size();
+    if ((is_even && !by_runs) || at_once <= 1) return share(0, runs, nullptr);
     const auto partials = std::make_unique_for_overwrite<T[]>(at_once * product_.outputs());
     for (int64_t first = 0; first < runs; first += at_once) {
-      share(first, std::min(at_once, runs - first), partials.get());
-      add_partials(partials.get(), std::min(at_once, runs - first), first != 0);
+      const int64_t count = std::min(at_once, runs - first);
+      const int64_t whole = std::min(count, (product_.depth / kMatmulRun) - first);
+      const int64_t done = by_runs && whole >= kLanes<D> ? whole : 0;
+      if (done != 0) share_runs_in_lanes(first, done, partials.get());
+      if (done != count) share(first + done, count - done, partials.get() + (done * product_.outputs()));
+      add_partials(partials.get(), count, first != 0);
     }
   }
 
@@ -74,7 +84,7 @@ class Multiplier {
     const double products =
         static_cast<double>(height_ * width_) * static_cast<double>(partials == nullptr ? product_.depth + 1 : depth_);
     const bool is_lone = product_.rows.count == 1;
-    const auto grain = static_cast<int64_t>(std::max((is_lone ? 0x1p15 : 0x1p19) / products, 1.0));
+    const auto grain = static_cast<int64_t>(std::max((is_lone ? 0x1p16 / sizeof(T) : 0x1p19) / products, 1.0));
     team_.for_ranges(tasks, grain, [&](int64_t begin, int64_t end) HWY_ATTR {
       const int64_t panel_lines = ceil_div(depth_ * width_, kLineLength);
       const auto memory = is_lone ? nullptr
@@ -92,6 +102,29 @@ class Multiplier {
             multiply_block(block, panels, panels + (panel_lines * kLineLength));
           }
         }
+      }
+    });
+  }
+
+  // For one row, and at least a vector of whole runs. The last vector of them moves back to end with them.
+  void share_runs_in_lanes(int64_t first_run, int64_t runs, T* partials) const {
+    const Product::Side& rows = product_.rows;
+    const Product::Side& cols = product_.cols;
+    const int64_t outputs = product_.outputs();
+    const int64_t grain = items_per_task(2 * kLanes<D> * kMatmulRun * dtype_.bytes());
+    team_.for_ranges(ceil_div(runs, kLanes<D>) * outputs, grain, [&](int64_t begin, int64_t end) HWY_ATTR {
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t output = task % outputs, own = task / outputs * kLanes<D>;
+        const int64_t run = std::min(own, runs - kLanes<D>), k = (first_run + run) * kMatmulRun;
+        const auto offsets = product_.batch(output / cols.count);
+        const Runs row{moved(rows.data, offsets.of[rows.in_batch] + (k * rows.step)), rows.step};
+        const Runs column{
+            moved(cols.data, offsets.of[cols.in_batch] + (output % cols.count * cols.pitch) + (k * cols.step)),
+            cols.step};
+        T sums[kLanes<D>];
+        with_element([&]<class Element>(Element) HWY_ATTR { sum_runs<Element>(row, column, sums); });
+        for (int64_t lane = own - run; lane < kLanes<D>; ++lane)
+          partials[((run + lane) * outputs) + output] = sums[lane];
       }
     });
   }
@@ -115,6 +148,7 @@ class Multiplier {
     return {.rows = start_of(rows, 0),
             .cols = start_of(cols, left),
             .top = number / across % down * height_,
+            .left = left,
             .width = std::min(width_, cols.count - left),
             .depth = std::min(kMatmulRun, product_.depth - (run * kMatmulRun)),
             .target = target};

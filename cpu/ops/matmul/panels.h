@@ -63,7 +63,7 @@ struct Target {
 template <class T>
 struct Block {
   const std::byte *rows, *cols;  // The run's start in the matrix's first row, and in the block's first column.
-  int64_t top, width, depth;
+  int64_t top, left, width, depth;
   Target<T> target;
 };
 

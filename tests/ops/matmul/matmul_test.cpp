@@ -126,6 +126,26 @@ DEVICE_TEST("matmul multiplies a vector by a matrix in each layout, on either si
   }
 }
 
+// Few rows give each run a lane. More get a lane each, and start with the terms before a cache line.
+CPU_TEST("matmul multiplies long rows by a vector on 1 and 7 threads", "[matmul][threads]") {
+  Random random = seeded();
+  for (const Shape& shape :
+       {Shape{1, 16 * 1024}, {3, (17 * 1024) + 5}, {2, 35 * 1024}, {9, 16'400}, {17, 3075}, {35, 1290}}) {
+    for (const kl_dtype dtype : {kl_dtype{KL_F32}, kFloatDtypes.at(random.between(1, 3))}) {
+      const Array layout =
+          random.one_in(3) ? matrix(dtype, shape[0], shape[1], true) : Array(dtype, shape, random.between(0, 15));
+      const Array m = random.filled(layout, Values::kOrdinary);
+      const Array v = random.filled(random.layout(dtype, {shape[1]}), Values::kOrdinary);
+      const Output out{random.layout(dot_dtype(dtype), {shape[0]}), reference_matmul(m, v)};
+      for (const char* count : {"1", "7"}) {
+        const Setting threads("threads", count);
+        check_op(on.only(Place::kHost), call_matmul, {m, v}, {out});
+      }
+    }
+  }
+  check_shapes(on.only(Place::kHost), random, KL_F32, {2, 3, 17'000}, {2, 17'000, 1});
+}
+
 // The second run is too short to be given blocks of its own, so each tile adds it to its results.
 GPU_TEST("matmul adds a later run in each shape of tile", "[matmul][real-kernels]") {
   Random random = seeded();
