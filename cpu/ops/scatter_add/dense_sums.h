@@ -1,10 +1,12 @@
-// Scatter-add with no sort, where narrow rows get at least about as many values as there are rows. Each task keeps a
-// sum for every element of the output.
+// Scatter-add with no sort, where narrow rows get at least about as many values as there are rows. A task takes a part
+// of the values, and keeps a sum for every element in a band of the output's rows. Each further part costs a copy of
+// all the sums, and each further band a reading of all the indices.
 #pragma once
 
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 #include "core/base/cancel.h"
@@ -15,12 +17,27 @@
 
 namespace kl::cpu {
 
+// Those of a block of values that land in a band.
+struct Landings {
+  static constexpr int64_t kBlock = 1024;
+
+  int64_t count = 0;
+  uint32_t rows[kBlock]{};    // In the band.
+  uint32_t places[kBlock]{};  // In the block.
+};
+
+// The values [first, first + length), and the band of `height` rows from `top`. Only this has work for vectors.
+using FindLandings = void (*)(const ScatterAddOp& op, int64_t first, int64_t length, int64_t top, int64_t height,
+                              Landings& landings);
+
 // Returns false, having written nothing, if this is not the quicker way, or a sum's rounding is left open.
 template <class T>
-bool scatter_densely(const ScatterAddOp& op, Team team) {
+bool scatter_densely(const ScatterAddOp& op, Team team, FindLandings find) {
   constexpr int64_t kWidest = 8;
   constexpr int64_t kMostSums = 4 << 20;
-  constexpr int64_t kLeastPerTask = 32 << 10;
+  constexpr int64_t kLeastPerPart = 32 << 10;
+  constexpr int64_t kLeastPerBand = 4 << 10;
+  constexpr int64_t kAhead = 16;
   const Indexer<2> columns = op.columns();
   const int64_t count = op.indices.count();
   const int64_t rows = op.out.extent(0);
@@ -31,48 +48,66 @@ bool scatter_densely(const ScatterAddOp& op, Team team) {
 
   const View values = op.all_values();
   const int64_t parts = std::clamp<int64_t>(
-      std::min(count / std::max(kLeastPerTask, 4 * rows), kMostSums / (rows * width)), 1, team.size());
-  std::vector<std::vector<RunningSum<T>>> sums(parts);
-  std::vector<std::vector<uint8_t>> named(parts);
-  team.for_each(parts, [&](int64_t part) {
-    sums[part].resize(rows * width);
-    named[part].resize(rows);
-    RunningSum<T>* own = sums[part].data();
-    uint8_t* own_named = named[part].data();
-    const View indices = op.indices;  // A copy, which no store of a byte can change.
-    const T* first = values.as<const T>();
-    const int64_t pitch = values.stride(0);
-    const int64_t end = std::min(count, (part + 1) * ceil_div(count, parts));
-    for (int64_t i = part * ceil_div(count, parts); i < end; ++i) {
-      if (i % kLeastPerTask == 0) stop_if_cancelled();
-      const int64_t row = slice_named(integer_at(indices.data, indices.dtype.code, i * indices.strides[0]), rows);
-      own_named[row] = 1;
-      for (int64_t column = 0; column < width; ++column)
-        own[(row * width) + column].add(first[(i * pitch) + offsets[column].of[0]]);
-    }
-  });
-
-  const auto element = [&](int64_t row, int64_t column) -> T& {
-    return op.out.as<T>()[(row * op.out.strides[0]) + offsets[column].of[1]];
+      std::min(count / std::max(kLeastPerPart, 6 * rows), kMostSums / (rows * width)), 1, team.size());
+  const int64_t height = ceil_div(rows, std::clamp<int64_t>(rows * width / kLeastPerBand, 1, team.size() / parts));
+  const int64_t bands = ceil_div(rows, height);
+  struct Band {
+    std::vector<RunningSum<T>> sums;
+    std::vector<uint8_t> named;
   };
-  std::vector<T> results(rows * width);
-  std::atomic<bool> settled{true};
-  team.for_ranges(rows, items_per_task(32 * width * parts), [&](int64_t begin, int64_t end) {
-    for (int64_t row = begin; row < end; ++row) {
-      for (int64_t part = 1; part < parts; ++part) named[0][row] |= named[part][row];
-      for (int64_t column = 0, at = row * width; column < width && named[0][row] != 0; ++column, ++at) {
-        RunningSum<T> sum = sums[0][at];
-        for (int64_t part = 1; part < parts; ++part) sum.merge(sums[part][at]);
-        sum.add(element(row, column));
-        if (!sum.settled(results[at])) settled = false;
+  std::vector<Band> all(bands * parts);
+  team.for_each(bands * parts, [&](int64_t task) {
+    all[task].sums.resize(height * width);
+    all[task].named.resize(height);
+    RunningSum<T>* const sums = all[task].sums.data();
+    uint8_t* const named = all[task].named.data();
+    const int64_t pitch = values.stride(0), share = ceil_div(count, parts);
+    const int64_t end = std::min(count, ((task % parts) + 1) * share);
+    Landings landings;
+    for (int64_t first = task % parts * share; first < end; first += Landings::kBlock) {
+      stop_if_cancelled();
+      find(op, first, std::min(Landings::kBlock, end - first), task / parts * height, height, landings);
+      const int64_t landed = landings.count;
+      for (int64_t i = 0; i < landed; ++i) named[landings.rows[i]] = 1;
+      for (int64_t column = 0; column < width; ++column) {
+        const T* const from = values.as<const T>() + (first * pitch) + offsets[column].of[0];
+        const int64_t row_length = width;
+        for (int64_t i = 0; i < landed; ++i) {
+          // Without this, the long additions leave room for only a few misses at a time.
+          if (i + kAhead < landed) __builtin_prefetch(sums + (landings.rows[i + kAhead] * row_length));
+          sums[(landings.rows[i] * row_length) + column].add(from[landings.places[i] * pitch]);
+        }
       }
     }
   });
+
+  // Calls visit(the parts of a band, a place in their sums, the output's element) for all the rows that are named.
+  const auto for_each_named = [&](bool merges, const auto& visit) {
+    team.for_each(bands * parts, [&](int64_t task) {
+      Band* const band = &all[task / parts * parts];
+      const int64_t top = task / parts * height, share = ceil_div(height, parts);
+      const int64_t end = std::min({height, ((task % parts) + 1) * share, rows - top});
+      for (int64_t row = task % parts * share; row < end; ++row) {
+        for (int64_t part = 1; merges && part < parts; ++part) band->named[row] |= band[part].named[row];
+        T* const out = op.out.as<T>() + ((top + row) * op.out.strides[0]);
+        for (int64_t column = 0; column < width && band->named[row] != 0; ++column)
+          visit(band, (row * width) + column, out[offsets[column].of[1]]);
+      }
+    });
+  };
+  std::atomic<bool> settled{true};
+  for_each_named(true, [&](Band* band, int64_t at, T element) {
+    RunningSum<T> sum = band->sums[at];
+    for (int64_t part = 1; part < parts; ++part) sum.merge(band[part].sums[at]);
+    sum.add(element);
+    if (!sum.settled(element)) settled = false;
+    // The result waits in the place of its sum.
+    std::memcpy(static_cast<void*>(&band->sums[at]), &element, sizeof element);
+  });
   if (!settled) return false;
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t column = 0; column < width && named[0][row] != 0; ++column)
-      element(row, column) = results[(row * width) + column];
-  }
+  for_each_named(false, [](Band* band, int64_t at, T& element) {
+    std::memcpy(static_cast<void*>(&element), &band->sums[at], sizeof element);
+  });
   return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <type_traits>
 
 #include "core/base/cancel.h"
@@ -23,6 +24,37 @@ namespace kl::cpu::KL_SIMD {
 namespace {
 
 constexpr int64_t kScatterColumns = 128;
+
+void find_landings(const ScatterAddOp& op, int64_t first, int64_t length, int64_t top, int64_t height,
+                   Landings& landings) {
+  const View& indices = op.indices;
+  const int64_t extent = op.out.extent(0);
+  uint32_t* const rows = landings.rows;
+  uint32_t* const places = landings.places;
+  const auto list = [&](const auto& index_at) HWY_ATTR {
+    for (int64_t i = 0; i < length; ++i) rows[i] = static_cast<uint32_t>(slice_named(index_at(i), extent) - top);
+  };
+  if (indices.dtype.code == KL_I64 && indices.strides[0] == 1) {
+    for (int64_t at = 0; at < length * 8; at += kCacheLine) prefetch(indices.as<int64_t>() + first + length, at);
+    list([at = indices.as<const int64_t>() + first](int64_t i) { return at[i]; });
+  } else {
+    list([data = indices.data, code = indices.dtype.code, step = indices.strides[0], first](int64_t i) {
+      return integer_at(data, code, (first + i) * step);
+    });
+  }
+  landings.count = length;
+  if (height == extent) return std::iota(places, places + length, 0);
+  const hn::ScalableTag<uint32_t> d;
+  size_t found = 0;
+  for (int64_t i = 0; i < length; i += kLanes<decltype(d)>) {
+    const auto row = hn::LoadU(d, rows + i);
+    const auto lands = hn::And(hn::Lt(row, hn::Set(d, static_cast<uint32_t>(height))), hn::FirstN(d, length - i));
+    hn::StoreU(hn::Compress(row, lands), d, rows + found);
+    hn::StoreU(hn::Compress(hn::Iota(d, static_cast<uint32_t>(i)), lands), d, places + found);
+    found += hn::CountTrue(d, lands);
+  }
+  landings.count = static_cast<int64_t>(found);
+}
 
 // The sums of some columns, for one row of `out` after another.
 template <class T>
@@ -109,7 +141,7 @@ class ColumnSums {
 
 void run(const ScatterAddOp& op, Team team) {
   bool done = false;
-  ScatterDtypes::dispatch(op.summed_as(), [&]<class T>(T) { done = scatter_densely<T>(op, team); });
+  ScatterDtypes::dispatch(op.summed_as(), [&]<class T>(T) { done = scatter_densely<T>(op, team, find_landings); });
   if (done) return;
 
   const int64_t count = op.indices.count();

@@ -119,6 +119,17 @@ DEVICE_TEST("scatter_add handles counts around each chunk and level, and one hot
                     random.filled({KL_F64, {100'000}}, Values::kOrdinary));
 }
 
+// The threads share out the values, the rows of the output, or both.
+CPU_TEST("scatter_add adds to many narrow rows on 3 and 16 threads", "[scatter-add][threads]") {
+  Random random = seeded();
+  for (const char* count : {"3", "16"}) {
+    const Setting threads("threads", count);
+    check_shapes(on.only(Place::kHost), random, KL_F64, {20'011}, 30'001, Values::kOrdinary);
+    check_shapes(on.only(Place::kHost), random, KL_F32, {9001}, 120'003, Values::kOrdinary);
+    check_shapes(on.only(Place::kHost), random, KL_I16, {5003, 3}, 70'001, Values::kAnyBits);
+  }
+}
+
 DEVICE_TEST("scatter_add takes random shapes, broadcasts, offsets and strides", "[scatter-add]") {
   Random random = seeded();
   for (int round = 0; round < 96; ++round) {
