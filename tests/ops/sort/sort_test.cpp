@@ -36,7 +36,7 @@ void check_sort(const Device& on, const Array& x, bool descending, Wanted wanted
   check_sort(on, along(-1, descending), wanted, x, {x.dtype, x.shape}, {KL_I64, x.shape});
 }
 
-// For the larger cases, since where the arrays lie and the vector target have no bearing on the order.
+// For the larger cases, which need not run in every place and on every vector target.
 Device once(const Device& on) {
   Device one = on.only(Place::kBuffers);
   one.simd_targets.resize(1);
@@ -81,6 +81,28 @@ DEVICE_TEST("sort handles rows around each length at which its method changes", 
   }
   for (const int64_t n : {96, 97}) check_sort(once(on), with_ties({KL_F64, {3, n}}, random, n / 3), false);
   check_sort(on, {KL_F32, {0, 5}}, false);
+}
+
+// The CPU sorts a vector of such rows at once, by a network that differs with each length.
+CPU_TEST("sort handles groups of short rows of every length", "[sort]") {
+  Random random = seeded();
+  Shape lengths(70);
+  std::iota(lengths.begin(), lengths.end(), 1);
+  lengths.insert(lengths.end(), {127, 129, 256, 257, 1000, 2048, 2049});
+  for (const int64_t n : lengths) {
+    const kl_dtype dtype = random.pick<kl_dtype>({KL_BOOL, KL_I8, KL_F16, KL_U32, KL_F32, KL_I64, KL_F64});
+    const Array x = random.layout(dtype, {random.between(4, 19), n});
+    check_sort(on.only(Place::kHost), random.one_in(2) ? random.filled(x) : with_ties(x, random, 1 + (n / 3)),
+               random.one_in(2));
+  }
+}
+
+CPU_TEST("sort tells apart close 64-bit keys beside distant ones, in short rows", "[sort]") {
+  Random random = seeded();
+  std::vector<double> keys;
+  for (int i = 0; i < 9 * 50; ++i)
+    keys.push_back(random.one_in(40) ? -1e300 : 1 + (0x1p-52 * static_cast<double>(random.between(0, 99))));
+  for (const bool descending : {false, true}) check_sort(on, array_of(KL_F64, {9, 50}, keys), descending);
 }
 
 // On the small GPU these rows share tiles, have a block each, or have several tiles for each block.
