@@ -3,6 +3,7 @@
 #include "core/ops/top_k/top_k.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "core/array/indexing.h"
@@ -21,6 +22,7 @@ namespace kl::cpu::KL_SIMD {
 namespace {
 
 constexpr int64_t kScoresPerBlock = 128;
+constexpr int64_t kLongestPicked = 4096;
 
 template <class Bits>
 HWY_INLINE Bits first_place_of(const Bits* scores, int64_t count, ScoreFormat format) {
@@ -30,21 +32,36 @@ HWY_INLINE Bits first_place_of(const Bits* scores, int64_t count, ScoreFormat fo
 }
 
 template <class Bits>
+HWY_NOINLINE const Bits* gathered_scores(const Bits* scores, int64_t step, int64_t count, Bits* copy) {
+  copy_elements(scores, step, copy, 1, count);
+  return copy;
+}
+
+template <class Bits>
 HWY_FLATTEN void offer_blocks(const TopKOp& op, const Bits* scores, int64_t begin, int64_t end, Ranking& ranking) {
+  constexpr int64_t kPiece = 16;
   const ScoreFormat format = op.format();
+  const int64_t step = op.scores.stride(-1);
   // Only the first block with the best score can hold the one place, so ascending scores cost no more than others.
   const bool wants_one = op.values.extent(-1) == 1 && op.exclude == nullptr;
   Ranked best_block = Ranked::none();
+  Bits copy[kScoresPerBlock];
   for (int64_t blocks = 1; begin + kScoresPerBlock <= end; begin += kScoresPerBlock, ++blocks) {
     if (blocks % 4096 == 0) stop_if_cancelled();
-    for (int64_t at = 0; at < kScoresPerBlock * int64_t{sizeof(Bits)}; at += kCacheLine)
+    for (int64_t at = 0; step == 1 && at < kScoresPerBlock * int64_t{sizeof(Bits)}; at += kCacheLine)
       prefetch(scores + begin, kFetchAhead + at);
-    const Ranked best{.key = static_cast<Bits>(~first_place_of(scores + begin, kScoresPerBlock, format)),
-                      .index = begin};
+    const Bits* block =
+        step == 1 ? scores + begin : gathered_scores(scores + (begin * step), step, kScoresPerBlock, copy);
+    const auto best_of = [&](int64_t first, int64_t count) HWY_ATTR {
+      return Ranked{.key = static_cast<Bits>(~first_place_of(block + first, count, format)), .index = begin + first};
+    };
+    const Ranked best = best_of(0, kScoresPerBlock);
     if (wants_one) {
       if (best.beats(best_block)) best_block = best;
-    } else if (best.beats(ranking.bar())) {
-      ranking.offer(begin, begin + kScoresPerBlock);
+      continue;
+    }
+    for (int64_t first = 0; first < kScoresPerBlock && best.beats(ranking.bar()); first += kPiece) {
+      if (best_of(first, kPiece).beats(ranking.bar())) ranking.offer(begin + first, begin + first + kPiece);
     }
   }
   if (best_block.exists()) ranking.offer(best_block.index, best_block.index + kScoresPerBlock);
@@ -54,15 +71,20 @@ HWY_FLATTEN void offer_blocks(const TopKOp& op, const Bits* scores, int64_t begi
 // For k = 1 and rows that are too short to pay for a ranking.
 template <class Bits>
 HWY_FLATTEN void pick_best(const TopKOp& op, int64_t begin, int64_t end) {
+  constexpr int64_t kPiece = 32;
   const Indexer<3> rows({&op.scores, &op.values, &op.indices}, op.scores.ndim - 1);
   const ScoreFormat format = op.format();
+  const int64_t n = op.scores.extent(-1);
+  const int64_t step = op.scores.stride(-1);
+  Bits copy[kLongestPicked];
   for (int64_t row = begin; row < end; ++row) {
     const auto offsets = rows(row);
     const Bits* scores = op.scores.as<const Bits>() + offsets.of[0];
-    const Bits least = first_place_of(scores, op.scores.extent(-1), format);
+    if (step != 1) scores = gathered_scores(scores, step, n, copy);
+    const Bits least = first_place_of(scores, n, format);
     int64_t index = 0;
-    while (index + 32 < op.scores.extent(-1) && first_place_of(scores + index, 32, format) != least) index += 32;
-    while (index + 1 < op.scores.extent(-1) && format.place(scores[index]) != least) ++index;
+    while (index + kPiece < n && first_place_of(scores + index, kPiece, format) != least) index += kPiece;
+    while (index + 1 < n && format.place(scores[index]) != least) ++index;
     op.values.as<Bits>()[offsets.of[1]] = scores[index];
     op.indices.as<int64_t>()[offsets.of[2]] = index;
   }
@@ -75,16 +97,14 @@ void rank_rows(const TopKOp& op, Team team) {
   const int64_t row_bytes = n * op.scores.dtype.bytes();
   const int64_t pieces = std::clamp<int64_t>(row_bytes / kTaskBytes, 1, ceil_div(team.size(), rows));
   const int64_t piece = ceil_div(n, pieces);
-  const bool adjacent = op.scores.stride(-1) == 1;
   team.for_ranges(rows, items_per_task(row_bytes), [&](int64_t begin, int64_t end) {
-    if (op.values.extent(-1) == 1 && adjacent && op.exclude == nullptr && n >= 1 && n <= 8192)
+    if (op.values.extent(-1) == 1 && op.exclude == nullptr && n >= 1 && n <= kLongestPicked)
       return pick_best<Bits>(op, begin, end);
     for (int64_t row = begin; row < end; ++row) {
       const Bits* scores = op.scores.as<const Bits>() + offset_of(op.scores, op.scores.ndim - 1, row);
       std::vector<Ranking> parts(pieces, Ranking(op, row));
       team.for_ranges(pieces, 1, [&](int64_t first, int64_t last) {
-        if (adjacent) return offer_blocks(op, scores, first * piece, std::min(n, last * piece), parts[first]);
-        parts[first].offer(first * piece, std::min(n, last * piece));
+        offer_blocks(op, scores, first * piece, std::min(n, last * piece), parts[first]);
       });
       for (int64_t i = 1; i < pieces; ++i) parts[0].merge(parts[i]);
       parts[0].write();
