@@ -33,6 +33,16 @@ class Evaluator {
     return static_cast<const T*>(places_[program_.schedule.outputs[number]].data);
   }
 
+  // Whether the output is the one input, as it lies in memory.
+  [[nodiscard]] bool is_identity() const {
+    return program_.schedule.steps.empty() && inputs_.size() == 1 && !inputs_.front().needs_copy &&
+           inputs_.front().place == program_.schedule.outputs.front();
+  }
+  // Where those elements of the first input lie, if they are one run in memory, and else null.
+  [[nodiscard]] const void* input_run(int64_t first, int64_t count) const {
+    return inputs_.empty() ? nullptr : inputs_.front().walk.run_at(first, count);
+  }
+
  private:
   struct Program {
     explicit Program(const expr::Code& code);

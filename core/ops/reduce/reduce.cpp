@@ -90,6 +90,7 @@ std::variant<ReduceOp, MapOp> make_reduce(const TermPlan& plan, const kl_reduce_
   ReduceOp op{
       arrange_rows({std::move(operands), plan.formula}, along, counts_places ? RowOrder::kRowMajor : RowOrder::kAny),
       plan.partial, plan.goal};
+  op.of_array = plan.is_array;
   op.goal.count = op.length();
   op.goal.correction = desc.correction;
   return op;

@@ -17,6 +17,7 @@ struct ReduceOp : TermRows {
   // For a part of one row that does not fit on the GPU: no result is stored, but here its terms are added to an
   // ExactRow, or else its partial is stored.
   void* state = nullptr;
+  bool of_array = false;  // The terms are made of the first view's elements, with no expression.
 };
 
 // `arguments` are the plan's variables. Where there is nothing to reduce, the op is a fill.

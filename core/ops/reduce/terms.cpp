@@ -72,6 +72,7 @@ std::shared_ptr<const TermPlan> plan_terms(int32_t kind, std::string_view expres
   name_of_reduction(kind);
   return PlanCache<const TermPlan>::find(expression, variables, (2 * kind) + (is_array ? 1 : 0), [&] {
     auto plan = std::make_shared<TermPlan>();
+    plan->is_array = is_array;
     plan->formula = std::make_shared<Formula>(expression, variables, [&](expr::Typed value, expr::Typed alone) {
       plan->dtype = {is_array ? alone.dtype : value.dtype};
       plan->goal = {.kind = kind, .bytes = static_cast<int32_t>(reduced_dtype(kind, plan->dtype).bytes())};

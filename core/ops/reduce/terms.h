@@ -34,6 +34,7 @@ struct TermPlan {
                                                        std::span<const MapVariable> variables);
 
   std::shared_ptr<const Formula> formula;
+  bool is_array = false;
   Dtype dtype;  // Of the array or the expression.
   Partial partial = Partial::kIntegerSum;
   Goal goal{};  // But for what depends on the call.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <tuple>
 #include <utility>
@@ -32,6 +33,7 @@ HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD {
 
 inline constexpr int64_t kFoldDepth = 20;
+inline constexpr int64_t kLinesAtOnce = 4;
 
 template <class Partial, class Fields = decltype(fields_of(Partial())),
           class Numbers = std::make_index_sequence<std::tuple_size_v<Fields>>>
@@ -58,6 +60,19 @@ class PartialLanes<Partial, std::tuple<Fields...>, std::index_sequence<kAt...>> 
     for (int64_t lane = 0; lane < lanes; ++lane) {
       Partial partial = (*this)[lane];
       partial.add(terms[lane], kUsesFirst ? firsts_.at[lane] : 0, kUsesPlace ? line + lines_.at[lane] : 0);
+      set(lane, partial);
+    }
+  }
+
+  // The same for several lines, and a partial that needs only the terms.
+  HWY_FLATTEN void add_several(std::array<const Term*, kLinesAtOnce> terms, int64_t lanes) {
+#if HWY_COMPILER_GCC_ACTUAL
+#pragma GCC ivdep
+#endif
+    for (int64_t lane = 0; lane < lanes; ++lane) {
+      Partial partial = (*this)[lane];
+      HWY_UNROLL(4)
+      for (const Term* line : terms) partial.add(line[lane], 0, 0);
       set(lane, partial);
     }
   }

@@ -3,6 +3,7 @@
 #include "core/ops/reduce/reduce.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <memory>
 #include <mutex>
@@ -12,6 +13,8 @@
 #include "core/base/cancel.h"
 #include "core/base/small_mutex.h"
 #include "core/ops/reduce/exact_row.h"
+#include "core/ops/sort/rank_order.h"
+#include "cpu/ops/reduce/largest.h"
 #include "cpu/ops/reduce/partial_lanes.h"
 #include "cpu/ops/reduce/strips.h"
 #include "cpu/runtime/team.h"
@@ -48,21 +51,6 @@ uint64_t sum_row_exactly(const ReduceOp& op, int64_t row, Team team) {
     for (int power = 0; power < 2; ++power) total->of[power].add(own.of[power]);
   });
   return total->finish(op.goal);
-}
-
-// Along a row, a block seldom holds a new maximum, and only then is its place looked for.
-template <class Key>
-HWY_INLINE void find_largest(Evaluator& evaluator, int64_t origin, int64_t begin, int64_t end, Extreme<Key>& best) {
-  best = {};
-  for (int64_t first = begin; first < end; first += evaluator.block()) {
-    const int64_t count = std::min(evaluator.block(), end - first);
-    evaluator.run(origin + first, count);
-    const Key* const keys = evaluator.output<Key>();
-    Key largest = 0;
-    for (int64_t i = 0; i < count; ++i) largest = keys[i] > largest ? keys[i] : largest;
-    if (largest > best.key) best = {largest, first + (std::find(keys, keys + count, largest) - keys)};
-    if (first != begin && (first - begin) % (16 * kTermsInRound) == 0) stop_if_cancelled();
-  }
 }
 
 // `Quick` is what the lanes hold.
@@ -135,7 +123,10 @@ class Reducer {
     auto& [evaluator, lanes] = worker;
     const int64_t width = strip.width;
     if constexpr (requires { totals->key; }) {
-      if (strips_.columns == 1) return find_largest(evaluator, strip.origin, begin, end, *totals);
+      if (strips_.columns == 1) {
+        *totals = largest_of(evaluator, strip.origin, begin, end);
+        return;
+      }
     }
     const int64_t at_once = std::max(strips_.lines_at_once(evaluator) / depth_, int64_t{1}) * depth_;
     if constexpr (requires { totals->squares; }) evaluator.run(strip.origin, width);
@@ -143,7 +134,7 @@ class Reducer {
     for (int64_t top = begin; top < end; top += round_) {
       const int64_t bottom = std::min(top + round_, end);
       lanes.clear(width * depth_);
-      for (int64_t line = top; line < bottom; line += at_once) {
+      for (int64_t line = add_in_place(worker, strip, top, bottom); line < bottom; line += at_once) {
         const int64_t lines = std::min(at_once, bottom - line);
         evaluator.run(strip.origin + (line * strips_.columns), lines * width);
         const Term* const terms = evaluator.template output<Term>();
@@ -161,6 +152,35 @@ class Reducer {
       }
       if (top != begin && (top - begin) % (16 * round_) == 0) stop_if_cancelled();
     }
+  }
+
+  // Where the terms are an array's own memory, adds several lines at a time, which keeps more loads in flight. Lines
+  // that share a page are better read in order. Returns the first line that it leaves.
+  HWY_INLINE int64_t add_in_place(Worker& worker, Strips::Strip strip, int64_t line, int64_t bottom) const {
+    if constexpr (std::is_same_v<Total, BoundedSum> || std::is_same_v<Total, IntegerSum>) {
+      if (depth_ != 1 || strips_.columns * int64_t{sizeof(Term)} < 4096 || !worker.evaluator.is_identity()) return line;
+      for (; line + kLinesAtOnce <= bottom; line += kLinesAtOnce) {
+        std::array<const Term*, kLinesAtOnce> terms;
+        for (int64_t i = 0; i < kLinesAtOnce; ++i) {
+          const int64_t first = strip.origin + ((line + i) * strips_.columns);
+          terms[i] = static_cast<const Term*>(worker.evaluator.input_run(first, strip.width));
+          if (terms[i] == nullptr) return line;
+        }
+        worker.lanes.add_several(terms, strip.width);
+      }
+    }
+    return line;
+  }
+
+  HWY_INLINE Total largest_of(Evaluator& evaluator, int64_t origin, int64_t begin, int64_t end) const {
+    const Dtype dtype = op_.views.front().dtype;
+    const void* run =
+        op_.of_array && dtype.code != KL_BOOL ? evaluator.input_run(origin + begin, end - begin) : nullptr;
+    if (run == nullptr) return largest_term<Term>(evaluator, origin, begin, end);
+    Extreme<uint64_t> best;
+    with_score_bits(dtype, [&]<class Bits>(Bits)
+                               HWY_ATTR { best = largest_element(static_cast<const Bits*>(run), begin, end, goal_); });
+    return {static_cast<Term>(best.key), best.place};
   }
 
   [[nodiscard]] HWY_INLINE Total total_of(Quick quick, int64_t terms) const {

@@ -84,6 +84,27 @@ DEVICE_TEST("long rows, long columns and many short rows are shared out", "[redu
   }
 }
 
+CPU_TEST("wide matrices are summed down their columns, several lines at a time", "[reduce]") {
+  Random random = seeded();
+  for (const kl_dtype dtype : {KL_F32, KL_F64, KL_I64}) {
+    for (const Shape& shape : {Shape{7, 1024}, Shape{23, 2100}})
+      check_reduce(on.only(Place::kHost), desc_of(KL_REDUCE_SUM, 1), any_values(random, {dtype, shape}));
+  }
+}
+
+CPU_TEST("the extremes of packed rows are found in the elements' own width", "[reduce]") {
+  Random random = seeded();
+  for (const int32_t kind : {KL_REDUCE_MIN, KL_REDUCE_MAX, KL_REDUCE_ARGMIN, KL_REDUCE_ARGMAX}) {
+    for (const kl_dtype dtype : kRealDtypes)
+      check_reduce(on.only(Place::kHost), desc_of(kind, 2), any_values(random, {dtype, {3, random.between(49, 5000)}}));
+    for (const kl_dtype dtype : kFloatDtypes) {
+      std::vector<double> zeros(200);
+      for (double& zero : zeros) zero = random.pick({0.0, -0.0});
+      check_reduce(on.only(Place::kHost), desc_of(kind, 2), array_of(dtype, {4, 50}, zeros));
+    }
+  }
+}
+
 DEVICE_TEST("rows that cancel are summed exactly, be they few or many", "[reduce][kernels]") {
   Random random = seeded();
   for (const kl_dtype dtype : {KL_F32, KL_F64}) {
