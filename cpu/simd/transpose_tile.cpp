@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "cpu/simd/bytes.h"
+#include "cpu/simd/turned.h"
 #include "cpu/simd/vectors.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -83,6 +84,25 @@ HWY_INLINE void by_squares(Tile<T> tile) {
       turn(squares);
       HWY_UNROLL(16)
       for (int i = 0; i < kSide<T>; ++i) scatter(squares[i], to + (i * tile.out_pitch), kSide<T> * tile.out_pitch);
+    }
+  }
+}
+
+// Vectors of 64 bytes can take any lanes of two others in one instruction, so a whole one is stored at a time.
+template <int64_t kWidth, class T>
+HWY_INLINE void by_vectors(Tile<T> tile) {
+  constexpr int64_t kHeight = kLanes<Wide<T>>;
+  if constexpr (kWidth == kHeight) {
+    if (tile.cols < kWidth) return by_vectors<kWidth / 2>(tile);
+  }
+  for (int64_t next_row = 0; next_row < tile.rows; next_row += kHeight) {
+    const int64_t row = std::min(next_row, tile.rows - kHeight);
+    for (int64_t next_col = 0; next_col < tile.cols; next_col += kWidth) {
+      const int64_t col = std::min(next_col, tile.cols - kWidth);
+      const auto turned = Turned<Lane<T>, kWidth>::template load<Native<Lane<T>>>(
+          reinterpret_cast<const Lane<T>*>(tile.in + (row * tile.in_pitch) + col), tile.in_pitch);
+      HWY_UNROLL(16)
+      for (int64_t i = 0; i < kWidth; ++i) store(turned.terms[i], tile.out + ((col + i) * tile.out_pitch) + row);
     }
   }
 }
@@ -216,6 +236,12 @@ void transpose_tiles(Tile<T> tile, int64_t count, int64_t in_step, int64_t out_s
     if (tile.rows < kSide<T> || tile.cols < kSide<T>) {
       for (; i < count; ++i) by_pixels(nth(i));
     }
+  }
+  if constexpr (HWY_MAX_BYTES == 64 && (sizeof(T) == 4 || sizeof(T) == 8)) {
+    // Sixteen rows in one set of the cache would evict the lines that straddle two squares before the second is turned.
+    const bool evicts = sizeof(T) == 4 && tile.in_pitch % 1024 == 0 && bytes_past_line(tile.in) != 0;
+    const bool fits = !evicts && tile.rows >= kLanes<Wide<T>> && tile.cols >= kLanes<Wide<T>> / 2;
+    for (; fits && i < count; ++i) by_vectors<kLanes<Wide<T>>>(nth(i));
   }
   for (; i < count; ++i) by_squares<HWY_MAX_BYTES>(nth(i));
 }

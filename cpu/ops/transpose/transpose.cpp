@@ -118,14 +118,14 @@ class Transposer {
     if (buffered) finish_streaming();
   }
 
-  // A tile takes the whole of a short axis, and as much of the other as the buffer holds.
+  // A tile takes the whole of a short axis, and a part of the other that the buffer holds.
   void choose_tiles() {
     if (rows_ <= 2 * kRunLines * kLine) {
       tile_rows_ = buffer_pitch_ = rows_;
     } else {
       // The buffer's rows have a line to spare for the shift. An odd number of lines spreads them over the cache's
-      // sets.
-      const int64_t lines = std::max(kCapacity / cols_ / kLine, kRunLines + 1);
+      // sets. Few columns have long runs in a quarter of it, which leaves the first-level cache room for their input.
+      const int64_t lines = std::max(kCapacity / 4 / cols_ / kLine, kRunLines + 1);
       buffer_pitch_ = ((lines - 1) | 1) * kLine;
       tile_rows_ = buffer_pitch_ - kLine;
     }
