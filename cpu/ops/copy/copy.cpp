@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "core/array/blocks.h"
+#include "cpu/ops/copy/axis_groups.h"
 #include "cpu/ops/transpose/transpose.h"
 #include "cpu/simd/bytes.h"
 #include "cpu/simd/traversal.h"
@@ -83,9 +84,7 @@ void copy_along_longest_axis(const CopyOp& op, Team team) {
   });
 }
 
-}  // namespace
-
-void run(const CopyOp& op, Team team) {
+void copy_by_single_axes(const CopyOp& op, Team team) {
   if (const auto transposition = as_transposition(op)) {
     return has_small_scattered_matrices(*transposition) ? copy_along_longest_axis(op, team) : run(*transposition, team);
   }
@@ -98,6 +97,36 @@ void run(const CopyOp& op, Team team) {
       if (streaming) finish_streaming();
     });
   });
+}
+
+// Returns false, and does nothing, unless that makes a side which is too short for the transpose kernels long enough.
+bool copy_by_groups_of_axes(const CopyOp& op, Team team) {
+  constexpr int64_t kBlockBytes = 32 << 10;
+  constexpr int64_t kShortestSide = 16;
+  const int64_t size = op.to.dtype.bytes();
+  if (op.to.ndim < 3 || op.to.bytes() < kBlockBytes) return false;
+  const auto plain = as_transposition(op);
+  if (!plain || std::min(plain->in.extent(-1), plain->in.extent(-2)) * size >= kShortestSide) return false;
+  const AxisGroups groups(op.from, op.to);
+  // Each run is copied twice more, which costs too much if it is short.
+  if (groups.shorter_run() < std::max(kShortestSide, 2 * kShortestSide / size)) return false;
+  const Blocks blocks(std::array{op.from, op.to}, kBlockBytes / size);
+  team.for_ranges(blocks.count(), items_per_task(2 * kBlockBytes), [&](int64_t begin, int64_t end) {
+    alignas(kCacheLine) std::byte buffers[2][kBlockBytes];
+    for (int64_t number = begin; number < end; ++number) {
+      const View to = blocks.of(op.to, number);
+      const std::array stops{blocks.of(op.from, number), groups.packed(to, buffers[0], true),
+                             groups.packed(to, buffers[1], false), to};
+      for (size_t i = 1; i < stops.size(); ++i) copy_by_single_axes(unchecked_copy(stops[i - 1], stops[i]), Team());
+    }
+  });
+  return true;
+}
+
+}  // namespace
+
+void run(const CopyOp& op, Team team) {
+  if (!copy_by_groups_of_axes(op, team)) copy_by_single_axes(op, team);
 }
 
 void copy_between(const View& from, const View& to, Team team) { run(unchecked_copy(from, to), team); }
