@@ -187,7 +187,7 @@ struct Pair {
       if constexpr (std::is_same_v<Method, Compensated>) {
         if (quick && n > 4 * kLanes<Doubles>) {
           const auto sum = sum_block_by<Anchored>(xs, ys, n);
-          if (std::isfinite(sum.slack)) return sum;
+          if (!has_strayed(in_one_lane(sum))) return sum;
           quick = false;
         }
       }

@@ -103,6 +103,12 @@ struct Anchored {
   }
 };
 
+// Whether the block needs a Compensated sum instead. One that is not finite would settle nothing either.
+template <class Method, class V>
+HWY_INLINE bool has_strayed(const Sum<Method, V>& sum) {
+  return !hn::AllFalse(hn::DFromV<V>(), hn::AndNot(hn::IsFinite(sum.slack), hn::IsFinite(sum.parts[0])));
+}
+
 // A kernel takes a block through these three steps, by any method: it starts its sums and adds to them, stops them and
 // merges them, and finishes. largest() gives the largest magnitude of a few of the products.
 template <class Method, class Largest>

@@ -119,7 +119,7 @@ struct RowTile {
   template <class Method>
   static HWY_INLINE bool keep(const Sum<Method, V>& sum, int64_t steps, int64_t lanes, Sums& kept) {
     kept = stored(finished(sum, steps, lanes));
-    return !std::is_same_v<Method, Anchored> || hn::AllTrue(Doubles(), hn::IsFinite(sum.slack));
+    return !std::is_same_v<Method, Anchored> || !has_strayed(sum);
   }
 
   // For up to kBlock columns. Returns whether the method held, and else may leave sums unset.
