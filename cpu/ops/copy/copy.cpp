@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 
 #include "core/array/blocks.h"
 #include "cpu/ops/copy/axis_groups.h"
@@ -111,12 +112,13 @@ bool copy_by_groups_of_axes(const CopyOp& op, Team team) {
   // Each run is copied twice more, which costs too much if it is short.
   if (groups.shorter_run() < std::max(kShortestSide, 2 * kShortestSide / size)) return false;
   const Blocks blocks(std::array{op.from, op.to}, kBlockBytes / size);
-  team.for_ranges(blocks.count(), items_per_task(2 * kBlockBytes), [&](int64_t begin, int64_t end) {
-    alignas(kCacheLine) std::byte buffers[2][kBlockBytes];
+  team.for_ranges(blocks.count(), items_per_task(2 * kBlockBytes), [&](int64_t begin, int64_t end) HWY_ATTR {
+    const auto memory = std::make_unique_for_overwrite<std::byte[]>((2 * kBlockBytes) + kCacheLine);
+    std::byte* const buffers = memory.get() + bytes_to_line(memory.get());
     for (int64_t number = begin; number < end; ++number) {
       const View to = blocks.of(op.to, number);
-      const std::array stops{blocks.of(op.from, number), groups.packed(to, buffers[0], true),
-                             groups.packed(to, buffers[1], false), to};
+      const std::array stops{blocks.of(op.from, number), groups.packed(to, buffers, true),
+                             groups.packed(to, buffers + kBlockBytes, false), to};
       for (size_t i = 1; i < stops.size(); ++i) copy_by_single_axes(unchecked_copy(stops[i - 1], stops[i]), Team());
     }
   });

@@ -118,21 +118,26 @@ struct RowPairs {
     int settled[kMostTileRows];
     int open = 0;
     const int64_t length = all.length;
-    for (int64_t v = 0; v * kStep < rows; ++v) {
+    HWY_UNROLL(1)
+    for (int64_t first = 0; first < rows; first += kStep) {
       // This loop has no way out, so that the compiler vectorises it.
       HWY_UNROLL(1)
       for (int i = 0; i < kStep; ++i) {
-        const auto sum = sums[v].map([i](const typename Tile::Lanes& lanes) { return lanes[i]; });
-        settled[(v * kStep) + i] = Row::Bounded::round(sum, length, results[(v * kStep) + i]) ? 1 : 0;
+        const auto sum = sums[first / kStep].map([i](const typename Tile::Lanes& lanes) { return lanes[i]; });
+        settled[first + i] = Row::Bounded::round(sum, length, results[first + i]) ? 1 : 0;
       }
     }
+    HWY_UNROLL(1)
     for (int64_t row = 0; row < rows; ++row) open |= settled[row] ^ 1;
     if (out_step == 1) {
       std::copy_n(results, rows, out + top);
     } else {
-      copy_elements(results, 1, out + (top * out_step), out_step, rows);
+      HWY_UNROLL(1)
+      for (int64_t row = 0; row < rows; ++row) out[(top + row) * out_step] = results[row];
     }
-    for (int64_t row = 0; open != 0 && row < rows; ++row) {
+    if (open == 0) return;
+    HWY_UNROLL(1)
+    for (int64_t row = 0; row < rows; ++row) {
       if (settled[row] == 0) leave({top + row, sums[row / kStep].parts[0][row % kStep]});
     }
   }

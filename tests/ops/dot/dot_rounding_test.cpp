@@ -191,9 +191,8 @@ CPU_TEST("dot rounds rows whose later terms are far larger or smaller than their
         terms.push_back(i < first && i % 2 == 1 && row % 2 == 0 ? -terms.back() : term);
       }
     }
-    std::vector<double> factors;
-    for (int64_t i = 0; i < n; ++i)
-      factors.push_back(i < first && i % 2 == 1 ? factors.back() : random.uniform(low, 1));
+    std::vector<double> factors(n);
+    for (int64_t i = 0; i < n; ++i) factors[i] = i < first && i % 2 == 1 ? factors[i - 1] : random.uniform(low, 1);
     const Array x = random.one_in(2) ? Array(dtype, {rows, n}) : Array(dtype, {n, rows}).last_axes_swapped();
     x.write(encode(dtype, terms));
     check_dot(on.only(Place::kHost), x, vector_of(dtype, factors));

@@ -99,9 +99,9 @@ CPU_TEST("sort handles groups of short rows of every length", "[sort]") {
 
 CPU_TEST("sort tells apart close 64-bit keys beside distant ones, in short rows", "[sort]") {
   Random random = seeded();
-  std::vector<double> keys;
-  for (int i = 0; i < 9 * 50; ++i)
-    keys.push_back(random.one_in(40) ? -1e300 : 1 + (0x1p-52 * static_cast<double>(random.between(0, 99))));
+  std::vector<double> keys(450);
+  for (double& key : keys)
+    key = random.one_in(40) ? -1e300 : 1 + (0x1p-52 * static_cast<double>(random.between(0, 99)));
   for (const bool descending : {false, true}) check_sort(on, array_of(KL_F64, {9, 50}, keys), descending);
 }
 
