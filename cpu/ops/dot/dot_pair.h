@@ -99,7 +99,7 @@ struct Pair {
     return copy;
   }
 
-  [[nodiscard]] HWY_NOINLINE Sum<Bounded, double> bounded_sum(Team team) const { return summed<Bounded>(team); }
+  [[nodiscard]] HWY_INLINE Sum<Bounded, double> bounded_sum(Team team) const { return summed<Bounded>(team); }
 
   [[nodiscard]] HWY_INLINE Result dot(Team team) const {
     const auto sum = bounded_sum(team);
@@ -180,7 +180,7 @@ struct Pair {
 
   // A bounded sum is tried the quick way, until that has failed once.
   template <class Method>
-  HWY_INLINE Sum<Method, double> sum_block(const T* xs, const T* ys, int64_t n, bool& quick) const {
+  HWY_NOINLINE Sum<Method, double> sum_block(const T* xs, const T* ys, int64_t n, bool& quick) const {
     if constexpr (std::is_same_v<Method, Plain>) {
       return sum_block_by<Squared>(xs, ys, n);
     } else {

@@ -90,16 +90,28 @@ class LoneRow {
     const Stored* const first = at(0, col + count - kLength);
     const T* const row = row_;
     const int64_t pitch = pitch_, depth = block_.depth;
-    // The hardware does not follow so many columns at once. Short ones are fetched a vector of them ahead.
-    const int64_t bytes = kLength * pitch * int64_t{sizeof(Stored)};
-    const int64_t ahead = bytes <= kLength * kFetchAhead ? std::max(bytes, kFetchAhead) : 256;
+    // The hardware does not follow so many columns at once. Long ones are each fetched ahead, others a vector of them
+    // ahead, and the shortest in the order of memory.
+    constexpr int64_t kSize = sizeof(Stored);
+    const bool is_short = pitch >= depth && pitch <= 2 * depth && depth * kSize <= 256;
+    const int64_t ahead = pitch * kSize <= kFetchAhead ? std::max(kLength * pitch * kSize, kFetchAhead) : 256;
+    const auto fetch = [&](int64_t k) HWY_ATTR {
+      if (is_short) {
+        HWY_UNROLL(16)
+        for (int64_t at = 0; at < kLength * kLength * kSize; at += kCacheLine)
+          prefetch(first + (k * kLength), ahead + at);
+      } else {
+        HWY_UNROLL(1)
+        for (int64_t i = 0; i < kLength; ++i) prefetch<Cache::kSecondLevel>(first + (i * pitch) + k, ahead);
+      }
+    };
     auto sum = hn::Zero(D());
     // Long columns start with the terms before a cache line, so that no later load straddles two.
     int64_t end = depth < 16 * kLength ? 0 : bytes_to_line(first) / int64_t{sizeof(Stored)} % kLength;
     for (int64_t k = 0; k < depth; end = depth) {
       for (; k < end; k = std::min(k + kHalf, end)) {
         const int64_t last = std::min(k, depth - kHalf);
-        for (int64_t i = 0; last + kHalf == depth && i < kLength; ++i) prefetch(first + (i * pitch) + depth - 1, ahead);
+        if (last + kHalf == depth) fetch(depth / kLength * kLength);
         const auto turned = Turned<T, kHalf>::template load<FormatOf<Element>>(first + last, pitch);
         HWY_UNROLL(8)
         for (int64_t i = 0; i < kHalf; ++i) {
@@ -107,8 +119,7 @@ class LoneRow {
         }
       }
       for (; k + kLength <= depth; k += kLength) {
-        HWY_UNROLL(16)
-        for (int64_t i = 0; i < kLength; ++i) prefetch<Cache::kSecondLevel>(first + (i * pitch) + k, ahead);
+        fetch(k);
         const auto turned = Turned<T>::template load<FormatOf<Element>>(first + k, pitch);
         HWY_UNROLL(16)
         for (int64_t i = 0; i < kLength; ++i) sum = fused(hn::Set(D(), row[k + i]), turned.terms[i], sum);
