@@ -22,14 +22,22 @@ constexpr int64_t kBlockBytes = 256 << 10;
 // A view that repeats costs little in any order. The index of a map is no memory at all.
 bool has_an_order(const View& view) { return !is_index(view) && distinct_part(view).count() == view.count(); }
 
+// The axis that decides a view's order. A short run along the last axis counts as one element.
+int order_of(const View& view) {
+  constexpr int64_t kShortRun = 8;
+  const int axis = innermost_axis(view);
+  const bool is_short = view.ndim > 2 && axis == view.ndim - 1 && view.extent(-1) <= kShortRun;
+  return is_short ? kMaxAxes + std::max(innermost_axis(drop_axis(view, axis)), 0) : axis;
+}
+
 // The view whose order the most bytes share. Null if all do.
 const View* leader_of(std::span<const View> views) {
-  std::array<int64_t, kMaxAxes> bytes{};
+  std::array<int64_t, size_t{2} * kMaxAxes> bytes{};
   for (const View& view : views) {
-    if (has_an_order(view)) bytes[innermost_axis(view)] += view.dtype.bytes();
+    if (has_an_order(view)) bytes[order_of(view)] += view.dtype.bytes();
   }
-  if (std::ranges::count(bytes, 0) == kMaxAxes - 1) return nullptr;
-  const auto share = [&](const View& view) { return has_an_order(view) ? bytes[innermost_axis(view)] : 0; };
+  if (std::ranges::count(bytes, 0) == std::ssize(bytes) - 1) return nullptr;
+  const auto share = [&](const View& view) { return has_an_order(view) ? bytes[order_of(view)] : 0; };
   return &*std::ranges::max_element(views.rbegin(), views.rend(), {}, share);
 }
 
@@ -46,7 +54,7 @@ bool in_one_order(std::span<const View> views, int inputs, Team team, FunctionRe
   for (size_t v = 0; v < views.size(); ++v) {
     if (!has_an_order(views[v])) continue;
     element_bytes += ordered.emplace_back(views[v]).dtype.bytes();
-    if (innermost_axis(views[v]) != innermost_axis(*leader)) turned.push_back(v);
+    if (order_of(views[v]) != order_of(*leader)) turned.push_back(v);
   }
   const int64_t most = kBlockBytes / std::max<int64_t>(element_bytes, 1);
   const Blocks blocks(ordered, most);

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <optional>
 
 #include "core/array/blocks.h"
 #include "cpu/ops/copy/axis_groups.h"
@@ -125,10 +126,31 @@ bool copy_by_groups_of_axes(const CopyOp& op, Team team) {
   return true;
 }
 
+// A short last axis that is packed in both views moves as one wider element, if a dtype has its size.
+std::optional<CopyOp> with_wider_elements(const CopyOp& op) {
+  if (op.to.ndim < 2 || op.from.stride(-1) != 1 || op.to.stride(-1) != 1) return {};
+  const int64_t length = op.to.extent(-1);
+  for (const Dtype wide : {Dtype{KL_U16}, Dtype{KL_U32}, Dtype{KL_U64}, Dtype{KL_C128}}) {
+    if (wide.bytes() != length * op.to.dtype.bytes()) continue;
+    std::array views{drop_axis(op.from, op.to.ndim - 1), drop_axis(op.to, op.to.ndim - 1)};
+    for (View& view : views) {
+      view.dtype = wide;
+      for (int axis = 0; axis < view.ndim; ++axis) {
+        if (view.strides[axis] % length != 0) return {};
+        view.strides[axis] /= length;
+      }
+    }
+    return unchecked_copy(views[0], views[1]);
+  }
+  return {};
+}
+
 }  // namespace
 
 void run(const CopyOp& op, Team team) {
-  if (!copy_by_groups_of_axes(op, team)) copy_by_single_axes(op, team);
+  const auto wider = with_wider_elements(op);
+  const CopyOp& copy = wider ? *wider : op;
+  if (!copy_by_groups_of_axes(copy, team)) copy_by_single_axes(copy, team);
 }
 
 void copy_between(const View& from, const View& to, Team team) { run(unchecked_copy(from, to), team); }

@@ -45,6 +45,18 @@ CPU_TEST("copy reverses the order of axes of which the first or the last are sho
   }
 }
 
+CPU_TEST("copy swaps the axes of an image whose pixels have any size and alignment", "[copy]") {
+  Random random = seeded();
+  for (const kl_dtype dtype : {KL_U8, KL_I16, KL_F32}) {
+    for (const int64_t n : {2, 3, 4, 8, 16}) {
+      for (const int64_t pitch : {n, n + 1, 2 * n}) {
+        const Array from(dtype, {37, 150, n}, {pitch, 37 * pitch, 1}, random.between(0, 3));
+        check_copy(on.only(Place::kHost), random.filled(from), {dtype, {37, 150, n}, random.between(0, 3)});
+      }
+    }
+  }
+}
+
 DEVICE_TEST("copy moves complex numbers that are aligned to half their size", "[copy][kernels]") {
   for (const kl_dtype dtype : {KL_C64, KL_C128}) {
     Array from(dtype, {20, 30}, {70, 2}, 0);
