@@ -33,6 +33,8 @@ void append(std::string& out, Dtype dtype);
 
 // For code that only moves or compares bits: the name of one dtype of that size, from "u8" to "u64", or "c128".
 const char* name_of_size(int64_t bytes);
+// And the unsigned integer of that size, which the table lacks from 16 bytes on.
+inline Dtype unsigned_of_size(int64_t bytes) { return {static_cast<kl_dtype>((bytes << 11) | (KL_U8 & 0xFF))}; }
 
 // An op's checks let through something that it has no code for.
 [[noreturn]] void fail_no_kernel(Dtype dtype);

@@ -8,6 +8,11 @@
 
 namespace kl {
 
+void Stager::run_tiles(const TiledOp& op, SubmitTile submit_tile) const {
+  has_written_ |= std::ranges::count(op.views.last(op.outputs), Space::kHost, &View::space) != 0;
+  run_in_tiles(op, submit_tile, queue_, host_);
+}
+
 void Stager::run_whole(std::span<const OpArray> arrays, FunctionRef<void(Submit)> work) const {
   struct Staged {
     View home;
@@ -39,6 +44,7 @@ void Stager::run_whole(std::span<const OpArray> arrays, FunctionRef<void(Submit)
 
   work([&](const Op& step) { queue_.enqueue(step); });
   queue_.wait_or_cancel();
+  has_written_ = true;
   for (const auto& [home, use, result] : staged) {
     if (!use.written || home.count() == 0) continue;
     if (result.view.space == Space::kPinned) {
@@ -69,6 +75,7 @@ void Stager::run_on_host(std::span<const OpArray> arrays, FunctionRef<void()> wo
     *array.view = contiguous_view(bytes.data(), home.dtype, home.axes(), Space::kHost);
     if (array.read) copy(home, *array.view);
   }
+  has_written_ = true;
   work();
   for (size_t i = 0; i < arrays.size(); ++i) {
     if (arrays[i].written && homes[i].space == Space::kGpu) copy(*arrays[i].view, homes[i]);

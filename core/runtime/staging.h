@@ -32,8 +32,11 @@ class Stager {
   // What `memory_limit` leaves of the GPU's memory.
   [[nodiscard]] int64_t room() const { return queue_.device().pool(Space::kGpu).room(); }
 
+  // Whether an array on the host may have been changed. Until then, a call that fails can be made again.
+  [[nodiscard]] bool has_written() const { return has_written_; }
+
   // These three return when the work is done.
-  void run_tiles(const TiledOp& op, SubmitTile submit_tile) const { run_in_tiles(op, submit_tile, queue_, host_); }
+  void run_tiles(const TiledOp& op, SubmitTile submit_tile) const;
   // Points each view that is in host memory at a row-major copy on the device, and then calls `work`. Views of the same
   // elements share one copy. Those that are written are copied back.
   void run_whole(std::span<const OpArray> arrays, FunctionRef<void(Submit)> work) const;
@@ -52,6 +55,7 @@ class Stager {
  private:
   Queue& queue_;
   Host& host_;
+  mutable bool has_written_ = false;
 };
 
 void stage(const CopyOp& op, const Stager& stager);
@@ -63,8 +67,10 @@ void stage_whole(Checked op, const Stager& stager) {
 
 // For an op that cannot be cut into tiles. Where it would not fit under `memory_limit`, the CPU gives the same bits.
 template <class Checked>
-void stage_whole_or_on_host(Checked op, const Stager& stager, bool workspace_suffices = true) {
-  if (workspace_suffices && stager.has_room_for(arrays_of(op))) return stage_whole(op, stager);
+void stage_whole_or_on_host(Checked op, const Stager& stager) {
+  bool fits = stager.has_room_for(arrays_of(op));
+  if constexpr (requires { needs_host(op); }) fits = fits && !needs_host(op);
+  if (fits) return stage_whole(op, stager);
   stager.run_on_host(arrays_of(op), [&] { stager.host().run(op); });
 }
 

@@ -103,6 +103,6 @@ std::vector<OpArray> arrays_of(CompressOp& op) {
   return arrays;
 }
 
-void stage(const CompressOp& op, const Stager& stager) { stage_whole_or_on_host(op, stager, !needs_host(op)); }
+void stage(const CompressOp& op, const Stager& stager) { stage_whole_or_on_host(op, stager); }
 
 }  // namespace kl

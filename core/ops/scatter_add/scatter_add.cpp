@@ -7,6 +7,7 @@
 #include "core/array/overlap.h"
 #include "core/base/errors.h"
 #include "core/base/numbers.h"
+#include "core/ops/scatter_add/atomic_sums.h"
 #include "core/runtime/staging.h"
 
 namespace kl {
@@ -71,7 +72,9 @@ Cost cost(const ScatterAddOp& op) {
 }
 
 int64_t gpu_workspace_bytes(const ScatterAddOp& op, int64_t room) {
-  const int64_t bytes = op.indices.count() == 0 ? 0 : ScatterPlan(op).bytes;
+  if (op.indices.count() == 0) return 0;
+  if (AtomicPlan::suits(op) && AtomicPlan(op).bytes <= room / 2) return AtomicPlan(op).bytes;
+  const int64_t bytes = ScatterPlan(op).bytes;
   return bytes <= room / 2 ? bytes : 0;
 }
 
@@ -79,6 +82,6 @@ void steps(const ScatterAddOp& op, Submit submit) {
   if (op.indices.count() != 0) submit(op);
 }
 
-void stage(const ScatterAddOp& op, const Stager& stager) { stage_whole_or_on_host(op, stager, !needs_host(op)); }
+void stage(const ScatterAddOp& op, const Stager& stager) { stage_whole_or_on_host(op, stager); }
 
 }  // namespace kl

@@ -1,4 +1,5 @@
-// The indices are sorted, so that the values of each row of `out` lie together, and one thread sums them.
+// The indices are sorted, so that the values of each row of `out` lie together, and one thread sums them. A GPU has
+// another way too, in atomic_sums.h.
 #pragma once
 
 #include <array>
@@ -23,6 +24,7 @@ struct ScatterAddOp {
 
   // One of ScatterDtypes.
   [[nodiscard]] Dtype summed_as() const;
+  [[nodiscard]] bool sums_integers() const { return summed_as().info()->kind == DtypeKind::kUnsigned; }
   [[nodiscard]] View all_values() const;
   // The offsets in a row of all_values() and of `out`.
   [[nodiscard]] Indexer<2> columns() const;

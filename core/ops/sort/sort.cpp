@@ -27,6 +27,8 @@ SortPlan::SortPlan(const SortOp& op) : key_size(op.keys.dtype.bytes()) {
   selects = n > kTile && k <= n / 2;
   length = selects ? k : n;
   copies = length > kTile ? 2 : selects ? 1 : 0;
+  // Selecting reads all the keys in each of its passes.
+  gathered = selects && op.keys.stride(-1) != 1 ? n : 0;
   index_size = !op.indices ? 0 : n > UINT32_MAX ? sizeof(uint64_t) : sizeof(uint32_t);
 }
 
@@ -79,7 +81,7 @@ int64_t gpu_workspace_bytes(const SortOp& op, int64_t room) {
   return std::min(plan.bytes(op.rows()), std::max(plan.bytes(1), std::min(kUsualBytes, room / 2)));
 }
 
-bool lacks_workspace(const SortOp& op) {
+bool needs_host(const SortOp& op) {
   return SortPlan(op).bytes(1) > (op.workspace.data == nullptr ? 0 : op.workspace.bytes());
 }
 
@@ -101,6 +103,6 @@ std::vector<OpArray> arrays_of(SortOp& op) {
   return arrays;
 }
 
-void stage(const SortOp& op, const Stager& stager) { stage_whole_or_on_host(op, stager, !lacks_workspace(op)); }
+void stage(const SortOp& op, const Stager& stager) { stage_whole_or_on_host(op, stager); }
 
 }  // namespace kl

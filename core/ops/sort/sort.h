@@ -40,12 +40,14 @@ struct SortPlan {
   [[nodiscard]] int64_t copy_bytes(int64_t rows) const {
     return key_bytes(rows) + round_up(rows * length * index_size, kBufferAlignment);
   }
-  [[nodiscard]] int64_t bytes(int64_t rows) const { return table_bytes(rows) + (copies * copy_bytes(rows)); }
+  [[nodiscard]] int64_t gathered_at(int64_t rows) const { return table_bytes(rows) + (copies * copy_bytes(rows)); }
+  [[nodiscard]] int64_t bytes(int64_t rows) const { return gathered_at(rows) + (rows * gathered * key_size); }
 
-  int64_t tiles;   // Of a whole row.
-  bool selects;    // The first k are picked out before they are sorted.
-  int64_t length;  // What is then left of a row.
-  int copies;      // Of that, between which the passes go.
+  int64_t tiles;     // Of a whole row.
+  bool selects;      // The first k are picked out before they are sorted.
+  int64_t length;    // What is then left of a row.
+  int copies;        // Of that, between which the passes go.
+  int64_t gathered;  // The length of a row, if the keys are first copied into runs, or else 0.
   int64_t key_size, index_size;
 };
 
@@ -54,8 +56,9 @@ SortOp make_sort(const View& x, int axis, bool descending, const std::optional<V
 Cost cost(const SortOp& op);
 // None if not even one row has room.
 int64_t gpu_workspace_bytes(const SortOp& op, int64_t room);
-bool lacks_workspace(const SortOp& op);
-inline bool needs_host(const SortOp& op) { return lacks_workspace(op); }
+// Whether it lacks the workspace for one row.
+bool needs_host(const SortOp& op);
+inline bool overwrites_input(const SortOp& op) { return op.values && op.values->data == op.keys.data; }
 bool halves(const SortOp& op, Submit submit);
 std::vector<OpArray> arrays_of(SortOp& op);
 void stage(const SortOp& op, const Stager& stager);

@@ -32,7 +32,7 @@ Gather::Gather(const TakeOp& op, int64_t widest)
   while (out.dtype.bytes() < widest && indices.strides[last] == 0 && out.shape[last] % 2 == 0 && step % 2 == 0 &&
          can_pair(x) && can_pair(out)) {
     for (View* view : {&x, &out}) {
-      view->dtype = {static_cast<kl_dtype>((view->dtype.bytes() << 12) | (KL_U8 & 0xFF))};
+      view->dtype = unsigned_of_size(2 * view->dtype.bytes());
       for (int axis = 0; axis < last; ++axis) view->strides[axis] /= 2;
     }
     for (View* view : {&x, &indices, &out}) view->shape[last] /= 2;

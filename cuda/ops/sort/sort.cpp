@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/cancel.h"
+#include "core/runtime/copy.h"
 #include "cuda/driver/stream.h"
 #include "cuda/kernel/warp.h"
 #include "cuda/ops/sort/sort_args.h"
@@ -57,12 +58,17 @@ class SortLauncher {
     std::byte* keys = op_.workspace.data + plan_.table_bytes(job_.rows) + (which * plan_.copy_bytes(job_.rows));
     const auto array = [&](std::byte* data, int64_t size) {
       return rows_in(
-          contiguous_view(data, {static_cast<kl_dtype>(size << 11)}, std::array{job_.rows, plan_.length}, Space::kGpu));
+          contiguous_view(data, unsigned_of_size(size), std::array{job_.rows, plan_.length}, Space::kGpu));
     };
     return {array(keys, plan_.key_size), array(keys + plan_.key_bytes(job_.rows), plan_.index_size)};
   }
 
   void select() {
+    if (plan_.gathered != 0) {
+      const View runs = contiguous_view(op_.workspace.data + plan_.gathered_at(job_.rows), op_.keys.dtype, op_.keys.axes(), Space::kGpu);
+      dispatch(unchecked_copy(op_.keys, runs), stream_);
+      job_.from.keys = rows_in(runs);
+    }
     for (int shift = job_.key_bits - 8; shift >= 0; shift -= 8) make_pass(SortPass::kNarrow, shift, job_.from);
     make_pass(SortPass::kSplit, -8, copy(0));
     job_.n = job_.limit;

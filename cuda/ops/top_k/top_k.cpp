@@ -40,7 +40,7 @@ void pick_best(TopKArgs job, int64_t score_bytes, const Stream& stream) {
 }  // namespace
 
 void execute(const TopKOp& op, const Stream& stream) {
-  if (sorts_on_gpu(op) && !lacks_workspace(as_sort(op))) {
+  if (sorts_on_gpu(op) && !needs_host(as_sort(op))) {
     dispatch(as_sort(op), stream);
     pad_places(op, [&](const Op& fill) { dispatch(fill, stream); });
     return;

@@ -22,6 +22,12 @@ static void launch_path(const Checked& op, const Stream& stream) {
 
 }  // namespace transpose
 
+bool is_scattered(const Transposition& op) {
+  bool scattered = false;
+  transpose::with_path(op, [&](const auto& path) { scattered = requires { path.index; }; });
+  return scattered;
+}
+
 void execute(const Transposition& op, const Stream& stream) { transpose::launch_path(op, stream); }
 void execute(const TransposeInPlaceOp& op, const Stream& stream) { transpose::launch_path(op, stream); }
 

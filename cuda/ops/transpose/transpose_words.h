@@ -1,4 +1,4 @@
-// What the transpose's paths share: words, the aligned windows that rows are moved through, and cheap division.
+// What the transpose's paths share: words, and the aligned windows that rows are moved through.
 //
 // A path is plain C++, so that a test can run it on the CPU. It is the kernel's argument, and has
 //   blocks, threads, shared_bytes   the launch it needs;
@@ -18,6 +18,7 @@
 #include "core/array/indexing.h"
 #include "core/base/portable.h"
 #include "core/ops/transpose/transpose.h"
+#include "cuda/kernel/divisor.h"
 
 namespace kl::cuda::transpose {
 
@@ -163,39 +164,6 @@ KL_HOST_DEVICE void scatter(Memory& memory, Word<T> word, const Offsets<T>& to, 
     memory.put(to[0] + step, word);
   }
 }
-
-KL_HOST_DEVICE uint32_t multiply_high(uint32_t a, uint32_t b) {
-#ifdef __CUDA_ARCH__
-  return __umulhi(a, b);
-#else
-  return static_cast<uint32_t>((uint64_t{a} * b) >> 32);
-#endif
-}
-
-// Division by a positive number that the host knows, as a multiplication (Granlund and Montgomery, 1994).
-class Divisor {
- public:
-  explicit Divisor(int value)
-      : value_(value),
-        shift_(static_cast<int>(std::bit_width(static_cast<unsigned>(value - 1)))),
-        multiplier_(static_cast<uint32_t>(ceil_div(int64_t{1} << (31 + shift_), value))) {}
-
-  [[nodiscard]] KL_HOST_DEVICE int value() const { return value_; }
-
-  // Divides n >= 0 where it lies, and returns the remainder.
-  KL_HOST_DEVICE int peel(int& n) const {
-    const int whole = n;
-    n = static_cast<int>(multiply_high(2 * static_cast<uint32_t>(n), multiplier_) >> shift_);
-    return whole - (n * value_);
-  }
-
- private:
-  int value_, shift_;
-  uint32_t multiplier_;
-};
-
-// How many parts of `length` cover `extent`. It must fit an int.
-inline Divisor parts_of(int64_t extent, int64_t length) { return Divisor(static_cast<int>(ceil_div(extent, length))); }
 
 // A Transposition as a kernel sees it. Rows and columns are those of `in`.
 template <class T>

@@ -89,6 +89,7 @@ DEVICE_TEST("top_k and bottom_k break heavy ties by index, on each side of each 
   }
   check_either_end(buffers, random, with_ties({KL_F32, {3000, 40}, {1, 3000}, 0}, random, 9), 1);
   check_either_end(buffers, random, with_ties({KL_F64, {35, 4200}}, random, 300), 70);
+  check_either_end(buffers, random, with_ties({KL_F32, {7, 9000}, {1, 7}, 0}, random, 300), 1100);
   check_either_end(buffers, random, with_ties({KL_I16, {150'001}}, random, 20), 20'000);
 }
 

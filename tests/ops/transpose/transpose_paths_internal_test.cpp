@@ -359,7 +359,7 @@ TEST_CASE("Divisor agrees with division", "[transpose]") {
   for (const int d : {1, 2, 3, 7, 641, 65'537, 1 << 30, (1 << 30) + 1, kTop}) {
     for (const int n : {0, d - 1, d, (kTop / d * d) - 1, kTop / d * d, kTop}) {
       int quotient = n;
-      CHECK(Divisor(d).peel(quotient) == n % d);
+      CHECK(kl::cuda::Divisor(d).peel(quotient) == n % d);
       CHECK(quotient == n / d);
     }
   }
