@@ -59,8 +59,15 @@ std::string Addressing::form() const {
   return form;
 }
 
+void Addressing::add_divisor(int64_t divisor) {
+  scalars.push_back(divisor);
+  scalars.push_back(division_word(divisor));
+}
+
+bool Addressing::fits() const { return size() <= kMostWordBytes; }
+
 std::vector<std::byte> Addressing::words() const {
-  if (size() > kMostWordBytes) {
+  if (!fits()) {
     fail(KL_UNSUPPORTED, "a GPU cannot be given ", arrays.size(), " arrays whose layouts differ along ", axes,
          " axes; make some of them contiguous");
   }

@@ -37,7 +37,11 @@ class Addressing {
 
   // The code depends on nothing but the formula and this.
   [[nodiscard]] std::string form() const;
+  [[nodiscard]] bool fits() const;
+  // Refuses unless they fit.
   [[nodiscard]] std::vector<std::byte> words() const;
+  // Adds two scalars, which are laid out as an axis's words are. The divisor is below 2^31.
+  void add_divisor(int64_t divisor);
 
   // Places in the parameter, in bytes. An axis has its extent, and then a factor and a shift that divide by it.
   [[nodiscard]] static int axis_word(int axis) { return 8 * 2 * axis; }

@@ -13,26 +13,29 @@ const Register& guard_of(const ElementCode::Guards& guards, size_t element) {
 
 }  // namespace
 
+Register ElementCode::peel(Register& flat, int divisor, int bits) {
+  const Register whole = flat;
+  const Register extent = word(divisor, bits);
+  if (bits == 64) {
+    flat = ptx_.make(64, "div.u64", whole, extent);
+  } else {
+    const Register scaled = ptx_.make(32, "mad.hi.u32", whole, word(divisor + 8, 32), whole);
+    flat = ptx_.make(32, "shr.u32", scaled, word(divisor + 12, 32));
+  }
+  return ptx_.make(bits, text("sub.s", bits), whole, ptx_.make(bits, text("mul.lo.s", bits), flat, extent));
+}
+
+void ElementCode::advance(Registers& offsets, int axis, const Register& index) {
+  for (size_t a = 0; a < offsets.size(); ++a) {
+    offsets[a] =
+        ptx_.make(bits_, text("mad.lo.s", bits_), index, word(addressing_.stride_word(a, axis), bits_), offsets[a]);
+  }
+}
+
 void ElementCode::locate(Register flat, int first, int end, Registers& offsets) {
   offsets.resize(addressing_.arrays.size(), "0");
-  for (int axis = end - 1; axis >= first; --axis) {
-    Register index = flat;
-    if (axis > first) {
-      const int place = Addressing::axis_word(axis);
-      const Register extent = word(place, bits_);
-      if (bits_ == 64) {
-        flat = ptx_.make(64, "div.u64", index, extent);
-      } else {
-        const Register scaled = ptx_.make(32, "mad.hi.u32", index, word(place + 8, 32), index);
-        flat = ptx_.make(32, "shr.u32", scaled, word(place + 12, 32));
-      }
-      index = ptx_.make(bits_, text("sub.s", bits_), index, ptx_.make(bits_, text("mul.lo.s", bits_), flat, extent));
-    }
-    for (size_t a = 0; a < offsets.size(); ++a) {
-      offsets[a] =
-          ptx_.make(bits_, text("mad.lo.s", bits_), index, word(addressing_.stride_word(a, axis), bits_), offsets[a]);
-    }
-  }
+  for (int axis = end - 1; axis >= first; --axis)
+    advance(offsets, axis, axis > first ? peel(flat, Addressing::axis_word(axis), bits_) : flat);
 }
 
 Register ElementCode::address(size_t array, const Register& offset) {
@@ -40,14 +43,15 @@ Register ElementCode::address(size_t array, const Register& offset) {
                    word(addressing_.address_word(array), 64));
 }
 
-void ElementCode::move_singly(bool loads, size_t array, Register offset, const Registers& elements,
-                              const Guards& guards, const Register& only_if) {
+void ElementCode::move_singly(bool loads, size_t array, const Register& offset, const Registers& elements,
+                              const Guards& guards) {
   const Addressing::Array& about = addressing_.arrays[array];
+  const Register first = address(array, offset);
   for (size_t k = 0; k < elements.size(); ++k) {
-    if (k > 0) offset = ptx_.make(bits_, text("add.s", bits_), offset, word(addressing_.step_word(array), bits_));
-    const Register at = address(array, offset);
-    const Register guard = only_if.empty() ? guard_of(guards, k)
-                                           : ptx_.make(PtxWriter::kPredicate, "and.pred", guard_of(guards, k), only_if);
+    const Register at = k == 0 ? first
+                               : ptx_.make(64, bits_ == 64 ? "mad.lo.s64" : "mad.wide.s32",
+                                           word(addressing_.step_word(array), bits_), k * about.bytes, first);
+    const Register& guard = guard_of(guards, k);
     if (about.access == PackAccess::kCounted) {
       ptx_.put("mov.b64", elements[k], at);
     } else if (loads) {
@@ -84,8 +88,6 @@ void ElementCode::move_whole(bool loads, size_t array, const Register& offset, c
   }
   for (int k = 0; loads && in_word > 1 && k < count; ++k)
     ptx_.put("bfe.u32", elements[k], words[k / in_word], k % in_word * element_bits, element_bits);
-  if (!guards.each.empty())
-    move_singly(loads, array, offset, elements, guards, ptx_.make(PtxWriter::kPredicate, "not.pred", guards.all));
 }
 
 void ElementCode::load_array(size_t array, const Register& offset, Registers& elements, const Guards& guards) {
@@ -99,7 +101,7 @@ void ElementCode::load_array(size_t array, const Register& offset, Registers& el
   if (about.access == PackAccess::kWhole && count > 1) {
     move_whole(true, array, offset, elements, guards);
   } else {
-    move_singly(true, array, offset, elements, guards, {});
+    move_singly(true, array, offset, elements, guards);
   }
   elements.resize(count, Register(elements.front()));
 }
@@ -139,11 +141,15 @@ void ElementCode::store(const Registers& offsets, const std::vector<Registers>& 
     const size_t array = formula_.layout().reads.size() + output;
     Registers elements;
     for (const Registers& of_element : outputs) elements.push_back(of_element[output]);
-    if (addressing_.arrays[array].access == PackAccess::kWhole && elements.size() > 1) {
-      move_whole(false, array, offsets[array], elements, guards);
-    } else {
-      move_singly(false, array, offsets[array], elements, guards, {});
-    }
+    store_array(array, offsets[array], elements, guards);
+  }
+}
+
+void ElementCode::store_array(size_t array, const Register& offset, const Registers& elements, const Guards& guards) {
+  if (addressing_.arrays[array].access == PackAccess::kWhole && elements.size() > 1) {
+    move_whole(false, array, offset, elements, guards);
+  } else {
+    move_singly(false, array, offset, elements, guards);
   }
 }
 

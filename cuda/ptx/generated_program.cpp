@@ -22,6 +22,7 @@ void launch_generated(Program& program, std::string_view kernel, Grid grid, std:
   LaunchOp op{.function = &program.function(found, stream.queue().device()),
               .grid = {grid.blocks, 1, 1},
               .block = {grid.threads, 1, 1},
+              .shared_bytes = grid.shared_bytes,
               .parameters = addressing.words()};
   op.parameters.insert(op.parameters.begin(), args.begin(), args.end());
   dispatch(op, stream);

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kEntry = ".visible .entry ";
 constexpr std::string_view kMarker = "// kl_splice ";
 
-// A driver refuses PTX that is marked as newer than itself. For sm_60, nvcc uses nothing that driver 525 lacks.
+// A driver refuses PTX that is marked as newer than itself. For sm_60, nvcc needs nothing that driver 525 lacks.
 std::string preamble_of(std::string_view ptx) {
   std::string preamble(ptx.substr(0, ptx.find(kEntry)));
   const size_t version = preamble.find(".version 8.");
@@ -61,7 +61,11 @@ std::string spliced_entry(std::string_view entry, const TermRows& terms, const A
     result += code_for(marker, terms, addressing);
     entry.remove_prefix(marker.size());
   }
-  return result += entry;
+  result += entry;
+  // This hint is later than the version that the preamble claims.
+  constexpr std::string_view kLateHint = ".pragma \"used_bytes_mask";
+  for (size_t at = 0; (at = result.find(kLateHint, at)) != std::string::npos;) result.replace(at, 2, "//");
+  return result;
 }
 
 }  // namespace

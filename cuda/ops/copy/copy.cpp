@@ -1,11 +1,13 @@
 // A copy of one run goes to the copy engines, and one between different orders of axes to the transpose. The rest, such
 // as regions, fills and steps, move the widest words that the addresses, the strides and the rows' length allow.
+// What would go in narrow words runs as a map, if it is large.
 #include "core/runtime/copy.h"
 #include <cstring>
 #include <utility>
 #include "cuda/driver/stream.h"
 #include "cuda/kernel/packs.h"
 #include "cuda/ops/copy/copy_args.h"
+#include "cuda/ops/map/map.h"
 #include "cuda/ops/transpose/transpose.h"
 
 namespace kl::cuda {
@@ -13,6 +15,14 @@ namespace kl::cuda {
 KL_DECLARE_FATBIN(copy);
 
 namespace {
+
+bool try_copy_as_map(CopyOp op, const Stream& stream) {
+  const int64_t bytes = op.to.dtype.bytes();
+  const auto addresses = reinterpret_cast<uintptr_t>(op.from.data) | reinterpret_cast<uintptr_t>(op.to.data);
+  if (op.from.space == Space::kHost || bytes > 8 || addresses % bytes != 0) return false;
+  op.from.dtype = op.to.dtype = unsigned_of_size(bytes);
+  return try_as_map("out = a", {op.from, op.to}, stream);
+}
 
 void copy_words(const CopyOp& op, const Stream& stream) {
   const int64_t element = op.to.dtype.bytes();
@@ -30,6 +40,8 @@ void copy_words(const CopyOp& op, const Stream& stream) {
     }
   }
   const auto word = static_cast<int64_t>(bits & -bits);
+  constexpr int64_t kNarrowWord = 4;
+  if (word <= std::max(element, kNarrowWord) && try_copy_as_map(op, stream)) return;
   if (runs) {
     index.shape[last] *= element;
     index.count *= element;
@@ -50,7 +62,7 @@ void execute(const CopyOp& op, const Stream& stream) {
   if (op.from.space != Space::kHost && op.is_one_run()) {
     stream.copy(op.to.data, op.from.data, op.to.bytes());
   } else if (const auto transposition = as_transposition(op)) {
-    execute(*transposition, stream);
+    if (!is_scattered(*transposition) || !try_copy_as_map(op, stream)) execute(*transposition, stream);
   } else {
     copy_words(op, stream);
   }

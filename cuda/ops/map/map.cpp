@@ -1,152 +1,71 @@
-// A map's kernel is generated for its formula and the form of its layout.
-//
-// Like add, it is as fast as its accesses are wide and many: a thread takes whole packs of up to sixteen bytes, and
-// loads all of its packs before it computes any. A neighbour that is not a run, such as one channel of a picture, is
-// loaded singly, and then warps take turns across the axis along which it is a run, so that each line is fetched once.
-#include "core/ops/map/map.h"
+// A map's kernel is generated for its formula and the form of its layout. This chooses which kind.
+#include "cuda/ops/map/map.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdlib>
 
-#include "core/base/portable.h"
+#include "core/base/errors.h"
+#include "core/ops/map/map_plan.h"
 #include "cuda/kernel/packs.h"
-#include "cuda/kernel/warp.h"
-#include "cuda/ptx/element_code.h"
-#include "cuda/ptx/generated_program.h"
+#include "cuda/ops/map/map_kernels.h"
 
 namespace kl::cuda {
 namespace mapping {
+
+int most_elements_a_thread(const Formula& formula) {
+  // The driver's compile takes time in proportion.
+  constexpr size_t kMostInstructions = 1024;
+  const size_t fitting = std::max<size_t>(kMostInstructions / formula.code().instructions.size(), 1);
+  // Where elements loop for different times, a thread that has several only waits longer.
+  return formula.code().has_loops && fitting > 4 ? 4 : static_cast<int>(std::bit_floor(fitting));
+}
+
+std::string module_of(const PtxWriter& body, const Addressing& addressing, std::string_view bounds,
+                      std::string_view declarations) {
+  return text(".version 6.0\n.target sm_60\n.address_size 64\n", declarations, ".visible .entry ", kKernelName,
+              "(.param .align 8 .b8 kl_words[", addressing.size(), "])\n.maxntid ", bounds, "\n{\n", body.block(),
+              "ret;\n}\n");
+}
+
 namespace {
 
-constexpr int kThreads = 256;
-// What a thread must have in flight to keep the memory busy.
-constexpr int64_t kBytesInFlight = 32;
-// The formula is repeated for each element of a thread, and the driver's compile takes time in proportion.
-constexpr size_t kMostInstructions = 1024;
+// Both are elements for each multiprocessor. Fewer than the first take about as long as a launch in any kernel. A
+// compile takes about 20 ms, once for each form of layout, which only large arrays earn back.
+constexpr int64_t kLeastForBoxes = 512;
+constexpr int64_t kLeastForCompile = 8192;
 
-// The last array is no real one: its offset is the place in the row of a pack's first element.
-struct Plan {
-  Addressing addressing;
-  int packs_a_thread = 1;
-  bool ragged = false;  // Some packs lie partly or wholly past the end of their row.
-  int64_t packs = 1;
-};
-
-int pack_of(const MapOp& op, int most) {
-  int64_t widest = 1;
-  for (const View& view : op.views) {
-    if (view.stride(-1) != 0) widest = std::max(widest, view.dtype.bytes());
-  }
-  const int pack = std::min(static_cast<int>(kPackBytes / widest), most);
-  const View& out = op.views.back();
-  const bool is_whole = Addressing(op, out.ndim - 1, pack).arrays.back().access == PackAccess::kWhole;
-  return is_whole && out.extent(-1) >= pack ? pack : 1;
-}
-
-// An axis along which some input is closer together than along the rows, or -1.
-int denser_axis(const MapOp& op) {
-  for (const View& view : std::span(op.views).first(op.inputs())) {
-    int best = view.ndim - 1;
-    for (int axis = 0; axis < view.ndim - 1; ++axis) {
-      if (view.strides[axis] != 0 && std::abs(view.strides[axis]) < std::abs(view.strides[best])) best = axis;
-    }
-    if (best != view.ndim - 1 && !is_index(view)) return best;
-  }
-  return -1;
-}
-
-// Makes the axes (others..., warps of a row, `dense`, packs of a warp).
-void interleave(Addressing& addressing, int dense) {
-  const int last = addressing.axes++ - 1;
-  const auto reorder = [&](auto& list, int64_t of_warps, int64_t of_packs) {
-    list[last] = of_warps;
-    list[last + 1] = of_packs;
-    std::rotate(list.begin() + dense, list.begin() + dense + 1, list.begin() + last + 1);
-  };
-  reorder(addressing.extents, ceil_div(addressing.extents[last], kWarp), kWarp);
-  for (auto& array : addressing.arrays) reorder(array.strides, array.strides[last] * kWarp, array.strides[last]);
-}
-
-Plan plan_of(const MapOp& op) {
-  const size_t fitting = std::max<size_t>(kMostInstructions / op.formula->code().instructions.size(), 1);
-  // Where elements loop for different times, a thread that has several only waits longer.
-  const int most = op.formula->code().has_loops && fitting > 4 ? 4 : static_cast<int>(std::bit_floor(fitting));
-  const int last = op.views.back().ndim - 1;
-  const int64_t row = op.views.back().shape[last];
-  Plan plan{.addressing = {op, last, pack_of(op, most)}};
-  Addressing& addressing = plan.addressing;
-  const int pack = addressing.pack;
-
-  int64_t loaded = 0;
-  for (const View& view : std::span(op.views).first(op.inputs()))
-    loaded += view.stride(-1) == 0 || is_index(view) ? 0 : pack * view.dtype.bytes();
-  while (plan.packs_a_thread < 4 && plan.packs_a_thread * loaded < kBytesInFlight &&
-         2 * plan.packs_a_thread * pack <= most)
-    plan.packs_a_thread *= 2;
-
-  addressing.arrays.push_back({.address = 0, .bytes = 1, .access = PackAccess::kCounted, .step = 1, .strides = {}});
-  addressing.arrays.back().strides[last] = 1;
-  addressing.extents[last] = ceil_div(row, pack);
-  for (auto& array : addressing.arrays) array.strides[last] *= pack;
-  plan.ragged = row % pack != 0;
-  if (const int dense = denser_axis(op); dense >= 0 && addressing.extents[last] >= int64_t{2} * kWarp) {
-    plan.ragged = row % (int64_t{pack} * kWarp) != 0;
-    interleave(addressing, dense);
-  }
-  for (int axis = 0; axis < addressing.axes; ++axis) plan.packs *= addressing.extents[axis];
-  if (plan.packs > INT32_MAX / 2) addressing.index_bits = 64;
-  addressing.scalars.insert(addressing.scalars.end(), {static_cast<uint64_t>(plan.packs), static_cast<uint64_t>(row)});
-  return plan;
-}
-
-std::string kernel_of(const Formula& formula, const Plan& plan) {
-  const Addressing& addressing = plan.addressing;
-  const int bits = addressing.index_bits;
-  PtxWriter ptx;
-  ElementCode code(ptx, formula, addressing);
-  const auto special = [&](const char* name) {
-    return ptx.make(bits, text("cvt.u", bits, ".u32"), ptx.make(32, "mov.u32", name));
-  };
-  const Register block = special("%ctaid.x");
-  const Register first =
-      ptx.make(bits, text("mad.lo.u", bits), block, kThreads * plan.packs_a_thread, special("%tid.x"));
-  const Register packs = code.word(addressing.scalar_word(addressing.scalars.size() - 2), bits);
-  const Register row = code.word(addressing.scalar_word(addressing.scalars.size() - 1), bits);
-
-  struct Pack {
-    ElementCode::Registers offsets;
-    ElementCode::Guards guards;
-    std::vector<ElementCode::Registers> inputs;
-  };
-  std::vector<Pack> own(plan.packs_a_thread);
-  for (int p = 0; p < plan.packs_a_thread; ++p) {
-    auto& [offsets, guards, inputs] = own[p];
-    const Register flat = ptx.make(bits, text("add.u", bits), first, p * kThreads);
-    code.locate(flat, 0, addressing.axes, offsets);
-    guards.all = ptx.make(PtxWriter::kPredicate, text("setp.lt.u", bits), flat, packs);
-    if (plan.ragged) {
-      const Register left = ptx.make(bits, text("sub.s", bits), row, offsets.back());
-      for (int k = 0; k < addressing.pack; ++k)
-        guards.each.push_back(ptx.make(PtxWriter::kPredicate, text("setp.gt.and.s", bits), left, k, guards.all));
-      guards.all = guards.each.back();
-    }
-    inputs = code.load(offsets, addressing.pack, guards);
-  }
-  for (const Pack& pack : own) code.store(pack.offsets, code.compute(pack.inputs, pack.guards), pack.guards);
-  return text(".version 6.0\n.target sm_60\n.address_size 64\n.visible .entry kl_map(.param .align 8 .b8 kl_words[",
-              addressing.size(), "])\n.maxntid ", kThreads, ", 1, 1\n{\n", ptx.block(), "ret;\n}\n");
+bool suits_boxes(const MapOp& op, const Stream& stream) {
+  if (op.count() < kLeastForBoxes * stream.multiprocessors()) return false;
+  // Packs serve an input as well as boxes if they are no further apart there than the widest access.
+  const int pack = pack_of(op);
+  return pack == 1 || std::ranges::any_of(std::span(op.views).first(op.inputs()), [&](const View& view) {
+           return !is_index(view) && std::abs(view.stride(-1)) * view.dtype.bytes() * pack > kPackBytes;
+         });
 }
 
 }  // namespace
 }  // namespace mapping
 
 void execute(const MapOp& op, const Stream& stream) {
-  const mapping::Plan plan = mapping::plan_of(op);
-  const std::string form = text(plan.packs_a_thread, plan.ragged ? "r" : "w", plan.addressing.form());
-  Program& program = generated_program(*op.formula, form, [&] { return mapping::kernel_of(*op.formula, plan); });
-  const int64_t blocks = ceil_div(plan.packs, int64_t{mapping::kThreads} * plan.packs_a_thread);
-  launch_generated(program, "kl_map", {blocks, mapping::kThreads}, {}, plan.addressing, stream);
+  if (!mapping::suits_boxes(op, stream) || !mapping::try_in_boxes(op, stream)) mapping::launch_in_packs(op, stream);
+}
+
+bool try_as_map(std::string_view statements, std::initializer_list<View> views, const Stream& stream) {
+  const View& out = *std::rbegin(views);
+  if (out.count() < mapping::kLeastForCompile * stream.multiprocessors()) return false;
+  const std::array variables = {MapVariable{"out", out.dtype, true}, MapVariable{"a", out.dtype, true},
+                                MapVariable{"b", out.dtype, true}};
+  const auto plan = MapPlan::find(statements, std::span(variables).first(views.size()));
+  try {
+    execute(make_map(plan->formula, {.views = views, .scalars = {}}), stream);
+  } catch (const Error& error) {
+    if (error.cuda_code != CUDA_ERROR_JIT_COMPILER_NOT_FOUND && error.cuda_code != CUDA_ERROR_JIT_COMPILATION_DISABLED)
+      throw;
+    return false;
+  }
+  return true;
 }
 
 }  // namespace kl::cuda

@@ -4,6 +4,7 @@
 
 #include "tests/driver/cases/machine.h"
 #include "tests/ops/add/check.h"
+#include "tests/ops/copy/check.h"
 #include "tests/ops/dot/check.h"
 #include "tests/support/programs.h"
 
@@ -27,6 +28,15 @@ TEST_CASE("a driver for CUDA 11.4 is named as too old", "[drivers]") {
 
 TEST_CASE("a driver that lacks a function is refused, with its name", "[drivers]") {
   on_machine({}, [] { require_no_gpu("lacks cuLaunchKernel", kInsufficientDriver); }, "incomplete");
+}
+
+TEST_CASE("large adds and copies of any layout work with a driver that has no compiler", "[drivers]") {
+  on_machine({"COMPILES=0", "MULTIPROCESSORS=1"}, [] {
+    Random random = seeded();
+    const Array turned = random.filled(Array(KL_F32, {101, 99}).last_axes_swapped());
+    check_add(gpu(), turned, turned, {KL_F32, {99, 101}});
+    check_copy(gpu(), random.filled({KL_U8, {3}}), {KL_U8, {5000, 3}});
+  });
 }
 
 TEST_CASE("a driver with no GPU says so", "[drivers]") {

@@ -43,6 +43,7 @@ Config read_config() {
               .peer_access = number("PEER_ACCESS", 1) != 0,
               .batched = number("BATCHED", 0) != 0,
               .journal = number("JOURNAL", 0) != 0,
+              .compiles = number("COMPILES", 1) != 0,
               .most_left = number("MOST_LEFT", 100)};
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   const bool hidden = visible != nullptr && (*visible == '\0' || *visible == '-');

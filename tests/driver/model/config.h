@@ -26,6 +26,7 @@ struct Config {
   bool peer_access;
   bool batched;
   bool journal;
+  bool compiles;
   int most_left;
   std::vector<Card> cards;
 };

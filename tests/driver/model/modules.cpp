@@ -60,6 +60,7 @@ STAND_IN_EXPORT CUresult cuModuleLoadDataEx(CUmodule* handle, const void* image,
   if (call.status() != CUDA_SUCCESS) return call.status();
   Module module{.context = &call.context()};
   if (const CUresult code = read_image(image, module); code != CUDA_SUCCESS) return code;
+  if (module.ptx && !config().compiles) return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
   call.note();
   *handle = call.new_handle<CUmodule>();
   state().modules[*handle] = std::move(module);
