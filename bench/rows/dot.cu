@@ -84,6 +84,52 @@ void cancelling(Row& row) {
 }
 const Register kCancelling("dot.cancelling", cancelling);
 
+// Pairs of random rows, whose dot products stay on the GPU.
+template <class T>
+struct RowPairs {
+  RowPairs(int64_t count, int64_t length) : rows(count), n(length) {
+    x.randomise(1);
+    y.randomise(2);
+  }
+
+  void ours() const { call(kl_dot, gpu().queue, &x_view, &y_view, &out_view, nullptr); }
+
+  int64_t rows, n;
+  Array<T> x{rows * n}, y{rows * n}, out{rows};
+  kl_view x_view = x.view({rows, n}), y_view = y.view({rows, n}), out_view = out.view({rows});
+};
+
+template <class T>
+void hard_rows(Row& row, int64_t rows, int64_t n, bool cancels) {
+  const RowPairs<T> ordinary(rows, n), hard(rows, n);
+  for_each(rows * n, [n, cancels, x = hard.x.data(), y = hard.y.data()] __device__(int64_t i) {
+    const int64_t place = i % n, mirror = i - place + (n - 1 - place);
+    if (cancels && place < n / 2) {
+      x[mirror] = x[i];
+      y[mirror] = -y[i];
+    }
+    if (!cancels && place == i / n % n) x[i] = NAN;
+  });
+  verify(
+      "Kernlet", [&] { hard.ours(); }, hard.out, rows,
+      [cancels, got = hard.out.data()] __device__(int64_t r) {
+        // The one NaN that ops give is positive, and poison is not.
+        return (cancels ? got[r] == 0 : isnan(got[r])) && !signbit(got[r]);
+      });
+  const std::string name = std::string(sizeof(T) == 8 ? "f64 " : "f32 ") + size_text(rows) + " x " + size_text(n) +
+                           (cancels ? ", cancelling" : ", NaNs");
+  row.measure({name, stream_clock}, [&] { hard.ours(); }, {{"Kernlet on ordinary data", [&] { ordinary.ours(); }}});
+}
+
+const Register kHard("dot.hard", [](Row& row) {
+  for (const auto& [rows, n] : {std::pair{4 << 20, 8}, {1 << 20, 128}, {65, 1 << 20}}) {
+    for (const bool cancels : {false, true}) {
+      hard_rows<float>(row, rows, n, cancels);
+      hard_rows<double>(row, rows, n, cancels);
+    }
+  }
+});
+
 // 1 GiB of random rows of n floats and a vector, whose dot products stay on the GPU.
 struct MatrixByVector {
   explicit MatrixByVector(int length) : n(length) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 #include "core/base/elements.h"
 #include "core/base/floats.h"
 
@@ -20,6 +21,26 @@ __device__ inline float widen(Half value) {
   asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
   return wide;
 }
+
+// An element of an input, on its way from memory. It has a register to itself: two halves that shared one would each
+// wait for the other's load.
+template <class T>
+class Loaded {
+ public:
+  // Zero unless it `exists`.
+  __device__ void load_if(bool exists, const T* from) {
+    bits_ = 0;
+    if constexpr (sizeof(T) == 2) {
+      if (exists) asm volatile("ld.global.nc.u16 %0, [%1];" : "=r"(bits_) : "l"(from));
+    } else {
+      if (exists) bits_ = __ldg(from);
+    }
+  }
+  __device__ T element() const { return T{static_cast<std::conditional_t<sizeof(T) == 2, uint16_t, T>>(bits_)}; }
+
+ private:
+  std::conditional_t<sizeof(T) == 2, uint32_t, T> bits_;
+};
 
 // Rounded to nearest, with the one NaN that ops compute.
 template <class T>

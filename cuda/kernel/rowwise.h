@@ -12,21 +12,19 @@ namespace kl::cuda {
 
 struct RowWork {
   int64_t rows;
-  int64_t rounds;   // How often one thread alone would go round its loop over a row. At least 1.
-  bool by_columns;  // It is neighbouring rows that lie side by side in memory.
+  int64_t rounds;  // How often one thread alone would go round its loop over a row. At least 1.
 };
 
 struct RowPlan {
   // `long_kernel` is the op's for long rows. The caller then sets shares.partials, with room for partial_count().
   RowPlan(const RowWork& work, const KernelId& long_kernel, const Stream& stream) : shares{.rows = work.rows} {
     const int64_t resident_blocks =
-        work.rounds <= kWarp && !work.by_columns
-            ? 0
-            : stream.resident_blocks(long_kernel, kLongRowThreads, kLongRowBlocksPerMultiprocessor);
+        work.rounds <= kWarp ? 0
+                             : stream.resident_blocks(long_kernel, kLongRowThreads, kLongRowBlocksPerMultiprocessor);
     const bool warps_fill_the_gpu = work.rows >= resident_blocks * kLongRowThreads / kWarp;
     is_short = work.rounds <= kWarp || warps_fill_the_gpu;
     if (is_short) {
-      shares.lane_bits = work.by_columns && warps_fill_the_gpu ? 0 : lane_bits_for(work.rounds);
+      shares.lane_bits = lane_bits_for(work.rounds);
       grid = {ceil_div(work.rows, kShortRowThreads >> shares.lane_bits), kShortRowThreads};
       return;
     }

@@ -13,15 +13,9 @@ struct Estimate {
 
   __device__ Row<T> row(int64_t number) const { return {args.rows, number}; }
   __device__ Sum share(const Row<T>& row, int lane, int lanes) const {
-    if constexpr (requires { typename Sum::Adder; }) {
-      typename Sum::Adder adder;
-      add_pairs<kLoadsInFlight>(row, lane, lanes, adder);
-      return adder.total;
-    } else {
-      Sum sum;
-      add_pairs<kLoadsInFlight>(row, lane, lanes, sum);
-      return sum;
-    }
+    AdderOf<Sum> adder;
+    add_pairs<kLoadsInFlight>(row, lane, lanes, adder);
+    return total_of(adder);
   }
   __device__ void finish(const Row<T>& row, const Sum& sum) const { publish<T>(sum, row.out, args.flag); }
 

@@ -5,6 +5,8 @@
 #include "core/array/indexing.h"
 #include "core/ops/dot/exact_sum.h"
 #include "cuda/kernel/rowwise_args.h"
+#include "cuda/kernel/units_args.h"
+#include "cuda/kernel/warp.h"
 
 namespace kl::cuda::dot {
 
@@ -13,6 +15,12 @@ inline constexpr int kLoadsInFlight = 4;
 // Of dot_matrix.cu: the rows that a group of lanes takes at once.
 inline constexpr int kMatrixRows = 4;
 inline constexpr int kMatrixThreads = 128;
+// Of dot_strided.cu: the rows that a thread takes at once, and its loads in flight from each.
+inline constexpr int kStridedRows = 4;
+inline constexpr int kStridedSteps = 4;
+
+// Of the second pass. Shared memory has room for the limbs of few warps that sum doubles, so others help those.
+constexpr int exact_threads(int64_t element_bytes) { return element_bytes == 8 ? 4 * kWarp : kWarp; }
 
 struct RawRow {
   const void* x;
@@ -42,6 +50,17 @@ struct EstimateArgs {
   UndecidedFlag flag;
 };
 
+// A unit is the rows of one matrix that are `apart` from each other.
+struct StridedRowArgs {
+  RawRows units;  // Their first rows.
+  int64_t rows;   // Of a matrix.
+  int64_t apart;
+  int64_t x_apart, y_apart, out_apart;  // In elements,
+  int64_t x_step, y_step;               // as are these, from each of a thread's elements of a row to its next.
+  UnitShares shares;
+  UndecidedFlag flag;
+};
+
 // Many rows against one vector, all in whole packs. `batch` counts x and y in packs too.
 struct MatrixArgs {
   const void* x;
@@ -57,7 +76,7 @@ struct MatrixArgs {
   UndecidedFlag flag;
 };
 
-// Where the warps of one row add up their exact sums.
+// Where the blocks of one row add up their exact sums.
 template <class Float>
 struct SharedSum {
   ExactSum<Float> sum;
@@ -68,9 +87,10 @@ struct SharedSum {
 struct ExactArgs {
   RawRows rows;
   UndecidedFlag flag;
-  uint32_t parts;     // For few rows: warps a row,
-  void* shared_sums;  // and a SharedSum of zeros for each row.
-  int32_t window;     // For many rows: how many results a warp looks at together.
+  uint32_t parts;     // For few rows: blocks a row,
+  void* shared_sums;  // and with several, a SharedSum of zeros for each row.
+  int32_t window;     // For many rows: how many results a warp looks at together,
+  int32_t lane_bits;  // and the logarithm of the lanes that try a DeepSum on a row, or -1 if none do.
 };
 
 // "part" adds the row's products to the ExactSum, and "round" stores that as the row's result.

@@ -23,12 +23,27 @@ template <class T>
 using UsualSum = std::conditional_t<std::is_same_v<T, double>, PairSum<double, DirectedRounding>,
                                     WideSum<DirectedRounding, std::is_same_v<T, Half>>>;
 
+// What a thread adds its products to, in groups, and the sum that it has after the last group.
+template <class Sum>
+using AdderOf =
+    std::conditional_t<std::is_same_v<Sum, TripleSum<DirectedRounding>>, TripleSum<DirectedRounding>::Adder, Sum>;
+
+template <class Adder>
+__device__ auto total_of(const Adder& adder) {
+  if constexpr (requires { adder.group; }) {
+    return adder.total;
+  } else {
+    return adder;
+  }
+}
+
 template <class T, class Sum>
 __device__ void publish(const Sum& sum, DotBits<T>* out, UndecidedFlag flag) {
   DotResult<T> result;
   const bool settled = sum.settled(result);
   *out = settled ? bits_as<DotBits<T>>(result) : kUndecided<DotBits<T>>;
-  if (!settled) *flag.where = flag.ticket;
+  // Stores to one word take turns, and a load that the first cache answers does not.
+  if (!settled && __ldca(flag.where) != flag.ticket) *flag.where = flag.ticket;
 }
 
 }  // namespace kl::cuda::dot

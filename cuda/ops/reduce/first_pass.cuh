@@ -1,13 +1,11 @@
 // The first pass of a reduction, which for all but a few sums of floats is the only one.
 //
-// It runs at memory speed because each thread has four packs in flight, and neighbouring threads take neighbouring
-// packs, whether those lie along a row or across rows. Threads merge their partials through shuffles and then shared
-// memory. Where several blocks share a row, the last of them to finish merges theirs, so there is one launch.
+// It runs at memory speed because each thread has four packs in flight, in the skeleton of units.cuh.
 #pragma once
 
 #include "core/ops/dot/dot_result.h"
-#include "cuda/kernel/rowwise.cuh"
 #include "cuda/kernel/terms.cuh"
+#include "cuda/kernel/units.cuh"
 #include "cuda/ops/reduce/reduce_args.h"
 
 namespace kl::cuda::reduction {
@@ -75,24 +73,6 @@ __device__ __forceinline__ void add_share(Partial (&partials)[kPack], const Args
       });
 }
 
-// Every thread of the block calls it. The result is in each unit's first lane.
-template <class Partial>
-__device__ __forceinline__ Partial merge_unit(Partial partial, const Args& args, int lane) {
-  __shared__ alignas(Partial) std::byte storage[kThreads * sizeof(Partial)];
-  const int nearest = 1 << args.lane_shift;
-  const int end = nearest << args.lane_bits;
-  partial = merge_lanes(partial, min(end, kWarp), nearest);
-  if (end <= kWarp || args.lane_bits == 0) return partial;
-  auto* of_thread = reinterpret_cast<Partial*>(storage) + threadIdx.x;
-  *of_thread = partial;
-  __syncthreads();
-  const int step = max(nearest, kWarp);
-#pragma unroll 1
-  for (int offset = step; lane == 0 && offset < end; offset += step) partial.merge(of_thread[offset]);
-  __syncthreads();
-  return partial;
-}
-
 template <class Partial>
 __device__ __forceinline__ void finish(const Partial& partial, const Args& args, int64_t row) {
   if (args.state != nullptr) {
@@ -113,44 +93,13 @@ __device__ __forceinline__ void finish(const Partial& partial, const Args& args,
 template <class Partial, int kWidth>
 __device__ __forceinline__ void first_pass(const Args& args) {
   static_assert(sizeof(Partial) <= kPartialBytes);
-  const int lanes = 1 << args.lane_bits;
-  const int lane = (threadIdx.x >> args.lane_shift) & (lanes - 1);
-  const int unit = args.lane_shift == 0 ? threadIdx.x >> args.lane_bits : threadIdx.x & ((1 << args.lane_shift) - 1);
-  const int rows_in_block = kWidth * (kThreads >> args.lane_bits);
-  const unsigned group = args.parts == 1 ? blockIdx.x : blockIdx.x / args.parts;
-  const unsigned part = blockIdx.x - (group * args.parts);
-  const int64_t row = (int64_t{group} * rows_in_block) + (unit * kWidth);
-  const bool exists = row < args.rows;
-
+  const UnitLane own(args.shares);
+  const int64_t row = ((int64_t{own.group} * own.units) + own.unit) * kWidth;
   Partial partials[kWidth] = {};
-  if (exists) add_share(partials, args, row, (part * lanes) + lane, args.parts * lanes);
-
-  // Each row's parts lie side by side. These loops are kept rolled, since the driver compiles them at run time.
-  Partial* const of_parts = static_cast<Partial*>(args.partials) + (row * args.parts);
-#pragma unroll 1
-  for (bool is_last = false;; is_last = true) {
-#pragma unroll 1
-    for (int k = 0; k < kWidth; ++k) {
-      Partial partial = partials[0];
-#pragma unroll
-      for (int next = 1; next < kWidth; ++next) partials[next - 1] = partials[next];
-      if (is_last) {
-        partial = {};
-#pragma unroll 1
-        for (unsigned p = lane; exists && p < args.parts; p += lanes) partial.merge(of_parts[(k * args.parts) + p]);
-      }
-      partial = merge_unit(partial, args, lane);
-      if (!exists || lane != 0) continue;
-      if (is_last || args.parts == 1) {
-        finish(partial, args, row + k);
-      } else {
-        of_parts[(k * args.parts) + part] = partial;
-      }
-    }
-    if (is_last || args.parts == 1) return;
-    __syncthreads();
-    if (!is_last_block(&args.counters->parts_done[group], args.parts)) return;
-  }
+  if (row < args.rows) add_share(partials, args, row, own.share, own.shares);
+  finish_units(partials, args.shares, own,
+               {.all = args.rows, .first = row, .apart = 1, .count = row < args.rows ? kWidth : 0},
+               [&](const Partial& total, int k) { finish(total, args, row + k); });
 }
 
 }  // namespace kl::cuda::reduction

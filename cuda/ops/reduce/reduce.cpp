@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <vector>
 
 #include "core/base/attempt.h"
@@ -20,8 +19,6 @@ namespace {
 
 static_assert(sizeof(Counters) <= Workspace::kCounterBytes);
 
-// Across rows, a warp reads runs of at least so many units.
-constexpr int kLeastUnitBits = 4;
 constexpr int kExactWarpsPerMultiprocessor = 12;
 
 const char* name_of(Partial partial) {
@@ -30,26 +27,26 @@ const char* name_of(Partial partial) {
   return kNames[static_cast<size_t>(partial)];
 }
 
-int bits_to_count(int64_t count) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1))); }
+// The most additions that a term goes through: a thread's own terms, two merges of a block, and the parts of one lane.
+int64_t depth_of(int64_t length, const UnitShares& shares) {
+  const int64_t own = kPack * (ceil_div(length, int64_t{kPack} * shares.lanes() * shares.parts) + 1);
+  return std::min(length, own + 36 + ceil_div(shares.parts, shares.lanes()));
+}
 
-// Fills in how the threads share the rows, and returns the number of blocks.
-int64_t share_out(Args& args, bool by_columns, int width, int64_t resident_blocks) {
-  const int64_t units = args.rows / width;
-  const int64_t rounds = ceil_div(args.packs + (args.length - (args.packs * kPack)), kLoadsInFlight);
-  // As many lanes as fill the GPU, but along a row at least a warp, which then reads whole lines.
-  const int filling = bits_to_count(ceil_div(resident_blocks * kThreads, units));
-  const int most = by_columns ? kThreadBits - std::min(bits_to_count(units), kLeastUnitBits) : kThreadBits;
-  args.lane_bits =
-      std::min({by_columns ? filling : std::max(filling, bits_to_count(kWarp)), bits_to_count(rounds), most});
-  args.lane_shift = by_columns ? kThreadBits - args.lane_bits : 0;
-  const int64_t lanes = int64_t{1} << args.lane_bits;
-  const int64_t groups = ceil_div(units, kThreads / lanes);
-  const int64_t parts = std::clamp<int64_t>(resident_blocks / groups, 1, ceil_div(rounds, lanes));
-  args.parts = static_cast<uint32_t>(parts);
-  // A thread's own terms, two merges of a block, and the parts of one lane.
-  const int64_t own = kPack * (ceil_div(args.length, kPack * lanes * parts) + 1);
-  args.goal.depth = std::min(args.length, own + 32 + ceil_div(parts, lanes));
-  return groups * parts;
+// Many columns are worth packs even if a few are left over, and take launches of their own. Returns whether it did so.
+bool reduce_ragged_columns(const ReduceOp& op, const Stream& stream) {
+  constexpr int64_t kLeastForEachMultiprocessor = 2048;
+  const int axis = op.kept_axes - 1;
+  const int64_t columns = op.views.back().shape[axis];
+  const int64_t packed = columns - (columns % kPack);
+  if (packed == columns || packed == 0 || op.rows() < kLeastForEachMultiprocessor * stream.multiprocessors())
+    return false;
+  for (const bool is_rest : {false, true}) {
+    ReduceOp part = op;
+    for (View& view : part.views) view = slice(view, axis, is_rest ? packed : 0, is_rest ? columns - packed : packed);
+    dispatch(part, stream);
+  }
+  return true;
 }
 
 }  // namespace
@@ -59,21 +56,31 @@ void execute(const ReduceOp& op, const Stream& stream) {
   using namespace reduction;
   const View& out = op.views.back();
   const bool by_columns = op.by_columns();
+  if (by_columns && reduce_ragged_columns(op, stream)) return;
   const int width = by_columns && out.shape[op.kept_axes - 1] % kPack == 0 ? kPack : 1;
   const Addressing addressing(op, width == 1 ? out.ndim - 1 : op.kept_axes - 1, kPack);
   // A pack must not run from the end of one axis into the next.
   const bool has_packs = !by_columns && (out.ndim == op.kept_axes + 1 || out.extent(-1) % kPack == 0);
+  const int64_t packs = has_packs ? op.length() / kPack : 0;
+  const int64_t resident = int64_t{stream.multiprocessors()} * (width == 1 ? kRowBlocks : kColumnBlocks);
+  const int64_t rounds = ceil_div(packs + (op.length() - (packs * kPack)), kLoadsInFlight);
+  // Eight lanes along a row read whole lines, and several rounds for each make the folding cheap.
+  const UnitWork work{.units = op.rows() / width,
+                      .rounds = rounds,
+                      .by_columns = by_columns,
+                      .least_lanes = static_cast<int>(std::clamp<int64_t>(rounds / 2, 8, kWarp))};
   Args args{.goal = op.goal,
             .length = op.length(),
             .rows = op.rows(),
-            .packs = has_packs ? op.length() / kPack : 0,
+            .packs = packs,
+            .shares = {work, std::min<int64_t>(resident, kMostSplitBlocks)},
             .counters = stream.counters<Counters>(1),
             .state = op.state};
-  const int64_t resident = int64_t{stream.multiprocessors()} * (width == 1 ? kRowBlocks : kColumnBlocks);
-  const int64_t blocks = share_out(args, by_columns, width, std::min<int64_t>(resident, kMostSplitBlocks));
-  const int64_t partials = args.parts > 1 ? args.rows * args.parts : 0;
+  args.goal.depth = depth_of(args.length, args.shares);
+  const int64_t partials = args.shares.parts > 1 ? args.rows * args.shares.parts : 0;
   args.listed = stream.scratch<int64_t>(kListedRows + (partials * kPartialBytes / 8));
-  args.partials = args.listed + kListedRows;
+  args.shares.partials = args.listed + kListedRows;
+  args.shares.arrivals = args.counters->parts_done;
 
   const bool has_exact_pass = may_need_exact_pass(op.partial);
   const bool no_f64 = op.partial == Partial::kFloatSum && stream.paths().slow_f64;
@@ -84,7 +91,7 @@ void execute(const ReduceOp& op, const Stream& stream) {
 
   const auto bytes = std::as_bytes(std::span(&args, 1));
   if (op.state == nullptr || !has_exact_pass)
-    launch_generated(program, kernels[0], {blocks, kThreads}, bytes, addressing, stream);
+    launch_generated(program, kernels[0], {args.shares.blocks(), kUnitThreads}, bytes, addressing, stream);
   if (!has_exact_pass) return;
   const int64_t warps = std::min(args.rows * ceil_div(args.length, kLeastPerExactWarp),
                                  int64_t{stream.multiprocessors()} * kExactWarpsPerMultiprocessor);

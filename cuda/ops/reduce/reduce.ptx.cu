@@ -7,10 +7,12 @@
 
 namespace kl::cuda::reduction {
 
-#define KL_FIRST_PASS(name, ...)                                                                                     \
-  KL_KERNEL(reduce, rows, name, __launch_bounds__(kThreads, kRowBlocks), Args) { first_pass<__VA_ARGS__, 1>(args); } \
-  KL_KERNEL(reduce, columns, name, __launch_bounds__(kThreads, kColumnBlocks), Args) {                               \
-    first_pass<__VA_ARGS__, kPack>(args);                                                                            \
+#define KL_FIRST_PASS(name, ...)                                                           \
+  KL_KERNEL(reduce, rows, name, __launch_bounds__(kUnitThreads, kRowBlocks), Args) {       \
+    first_pass<__VA_ARGS__, 1>(args);                                                      \
+  }                                                                                        \
+  KL_KERNEL(reduce, columns, name, __launch_bounds__(kUnitThreads, kColumnBlocks), Args) { \
+    first_pass<__VA_ARGS__, kPack>(args);                                                  \
   }
 KL_FIRST_PASS(sum_f32, FloatSum<float, dot::WideSum<Directed>>)
 KL_FIRST_PASS(sum_f32_no_f64, FloatSum<float, dot::TripleSum<Directed>>)

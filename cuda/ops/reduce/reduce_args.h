@@ -4,11 +4,10 @@
 #include <cstdint>
 #include "core/ops/reduce/exact_row.h"
 #include "core/ops/reduce/goal.h"
+#include "cuda/kernel/units_args.h"
 
 namespace kl::cuda::reduction {
 
-inline constexpr int kThreadBits = 8;
-inline constexpr int kThreads = 1 << kThreadBits;
 inline constexpr int kPack = 4;
 inline constexpr int kLoadsInFlight = 4;
 // Blocks on one multiprocessor.
@@ -31,18 +30,13 @@ struct Counters {
   uint32_t parts_done[kMostSplitBlocks];
 };
 
-// A unit is a row, or a pack of neighbouring rows. The bits of a thread's number from `lane_shift` on, `lane_bits` of
-// them, say which share of its unit it takes; the others say which unit.
+// A unit is a row, or a pack of neighbouring rows.
 struct Args {
   Goal goal;
   int64_t length;  // Of a row, or of the part of it that is here.
   int64_t rows;
   int64_t packs;  // Of a row, which are followed by single terms.
-  int32_t lane_shift;
-  int32_t lane_bits;
-  uint32_t parts;  // Blocks that share the same units.
-  uint32_t reserved;
-  void* partials;  // With several parts, one for each row of each block.
+  UnitShares shares;
   int64_t* listed;
   Counters* counters;
   void* state;  // As in ReduceOp.

@@ -85,6 +85,30 @@ void long_rows(const EstimateArgs& args, Shape shape, Run& run) {
   for (int64_t row = 0; row < shape.blocks / parts; ++row) estimate<T>(row_of<T>(args.rows, row), args.flag, run);
 }
 
+template <class T, bool kOneVector>
+void strided(const StridedRowArgs& args, Shape shape, Run& run) {
+  const UnitShares& shares = args.shares;
+  const int64_t units = args.units.index.count;
+  const int64_t lanes = int64_t{shares.lanes()} * shares.parts;
+  expect(shape.threads == kUnitThreads && shape.blocks == shares.blocks() &&
+             shares.groups * (kUnitThreads / shares.lanes()) >= units &&
+             args.x_step == lanes * args.units.first.x_stride && args.y_step == lanes * args.units.first.y_stride,
+         run.name(), " has a wrong shape");
+  if (shares.parts > 1) {
+    use_scratch(run, shares.partials, kStridedRows * units * shares.parts * kSumBytes);
+    use_counters(run, shares.arrivals, shares.groups * int64_t{sizeof(uint32_t)});
+  }
+  for (int64_t unit = 0; unit < units; ++unit) {
+    for (int r = 0; r < kStridedRows && (unit % args.apart) + (r * args.apart) < args.rows; ++r) {
+      RawRow row = row_of<T>(args.units, unit);
+      row.x = static_cast<const T*>(row.x) + (r * args.x_apart);
+      row.y = static_cast<const T*>(row.y) + (kOneVector ? 0 : r * args.y_apart);
+      row.out = static_cast<Bits<T>*>(row.out) + (r * args.out_apart);
+      estimate<T>(row, args.flag, run);
+    }
+  }
+}
+
 template <class T>
 void matrix(const MatrixArgs& args, Shape shape, Run& run) {
   const int lanes = 1 << args.lane_bits;
@@ -118,15 +142,16 @@ void settle(const ExactArgs& args, int64_t rows, Run& run) {
 
 template <class T>
 void few_rows(const ExactArgs& args, Shape shape, Run& run) {
-  expect(shape.threads == kWarp && shape.blocks % args.parts == 0, run.name(), " has a wrong shape");
+  expect(shape.threads == exact_threads(sizeof(T)) && shape.blocks % args.parts == 0, run.name(), " has a wrong shape");
   const int64_t rows = shape.blocks / args.parts;
-  use_counters(run, args.shared_sums, rows * int64_t{sizeof(SharedSum<DotResult<T>>)});
+  if (args.parts > 1) use_counters(run, args.shared_sums, rows * int64_t{sizeof(SharedSum<DotResult<T>>)});
   settle<T>(args, rows, run);
 }
 
 template <class T>
 void many_rows(const ExactArgs& args, Shape shape, Run& run) {
-  expect(shape.threads == kWarp && args.window >= 1 && args.window <= kWarp, run.name(), " has a wrong shape");
+  expect(shape.threads == exact_threads(sizeof(T)) && args.window >= 1 && args.window <= kWarp, run.name(),
+         " has a wrong shape");
   expect(args.flag.where != nullptr, run.name(), " has no flag");
   settle<T>(args, args.rows.index.count, run);
 }
@@ -149,6 +174,8 @@ void define_for_type(Twins& twins, const char* type) {
   for (const char* sums : {"_", "_no_f64_"}) {
     twins.define(joined("kl_dot_long_rows", sums, type), long_rows<T>);
     twins.define(joined("kl_dot_short_rows", sums, type), short_rows<T>);
+    twins.define(joined("kl_dot_strided_one_vector", sums, type), strided<T, true>);
+    twins.define(joined("kl_dot_strided_pairs", sums, type), strided<T, false>);
     for (const int depth : {1, 2, 4}) twins.define(joined("kl_dot_matrix_by_", depth, sums, type), matrix<T>);
   }
   twins.define(joined("kl_dot_exact_few_rows_", type), few_rows<T>);

@@ -1,11 +1,11 @@
-// The sums of the GPU's first pass, on the CPU: whatever they settle must be the correctly rounded dot product.
+// The GPU's sums in floating point, on the CPU: whatever they settle must be the correctly rounded dot product.
 #include <bit>
 #include <catch2/catch_get_random_seed.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <cfenv>
 #include <cmath>
 #include <vector>
-#include "cuda/ops/dot/dot_sums.h"
+#include "cuda/ops/dot/deep_sum.h"
 #include "tests/data/random.h"
 #include "tests/ops/dot/reference_sum.h"
 
@@ -47,6 +47,8 @@ using Wide = sums::WideSum<HostRounding>;
 using FloatPair = sums::PairSum<float, HostRounding>;
 using DoublePair = sums::PairSum<double, HostRounding>;
 using Triple = sums::TripleSum<HostRounding>;
+template <class Float>
+using Deep = sums::DeepSum<Float, HostRounding>;
 
 using Vector = std::vector<double>;
 
@@ -123,6 +125,44 @@ TEST_CASE("a sum without f64 settles ties and exact zeros, and leaves overflow t
   CHECK(settles<Triple, float>({3, -3}, {5, 5}, 1));
   CHECK_FALSE(settles<Triple, float>({0x1p100, -0x1p100, 1}, {0x1p100, 0x1p100, 1}, 1));
   CHECK_FALSE(settles<Triple, float>({0x1p-100}, {-0x1p-100}, 1));
+}
+
+template <class Float>
+void check_hard_data() {
+  const kl_dtype dtype = sizeof(Float) == 4 ? KL_F32 : KL_F64;
+  check_any_data<Deep<Float>, Float>();
+  Random random(Catch::getSeed());
+  for (int round = 0; round < 100; ++round) {
+    auto [x, y] = random.cancelling(dtype, 2 * random.up_to(500), Values::kOrdinary);
+    const auto lanes = static_cast<size_t>(random.up_to(8));
+    CHECK(settles<Deep<Float>, Float>(x, y, lanes));
+    x[0] = random.pick<double>({NAN, HUGE_VAL, -HUGE_VAL});
+    CHECK(settles<Deep<Float>, Float>(x, y, lanes));
+  }
+}
+
+TEST_CASE("a deep sum settles only on the right result, and does for NaNs and ordinary cancelling", "[dot-sums]") {
+  check_hard_data<float>();
+  check_hard_data<double>();
+  CHECK_FALSE(settles<Deep<double>, double>({0x1p1000, -0x1p1000, 1}, {0x1p100, 0x1p100, 1}, 1));
+  CHECK_FALSE(settles<Deep<double>, double>({0x1p-1000}, {-0x1p-100}, 1));
+}
+
+TEST_CASE("a deep sum gives terms only if they add up to the products exactly", "[dot-sums]") {
+  Random random(Catch::getSeed());
+  for (const Values values : {Values::kOrdinary, Values::kWide, Values::kTiny, Values::kHuge}) {
+    for (int round = 0; round < 100; ++round) {
+      const int64_t n = random.up_to(60);
+      Vector x = decode(KL_F64, random.elements(KL_F64, n, values));
+      Vector y = decode(KL_F64, random.elements(KL_F64, n, values));
+      const bool has_terms = sum_in_lanes<Deep<double>, double>(x, y, 3).as_terms([&](double term) {
+        x.push_back(term);
+        y.push_back(-1);
+      });
+      CHECK((has_terms || values != Values::kOrdinary));
+      if (has_terms) CHECK(std::bit_cast<uint64_t>(exact_dot(x, y, format_of(KL_F64))) == 0);
+    }
+  }
 }
 
 // A result is about sqrt(n) times a product, so at this width a sum of 2^28 is left undecided less than once in 100.

@@ -105,6 +105,15 @@ CPU_TEST("the extremes of packed rows are found in the elements' own width", "[r
   }
 }
 
+GPU_TEST("many columns are reduced in packs, and the few that are left singly", "[reduce][kernels]") {
+  Random random = seeded();
+  const Setting paths("gpu_paths", "small_gpu");
+  for (const int32_t kind : {KL_REDUCE_SUM, KL_REDUCE_ARGMAX}) {
+    check_reduce(on.only(Place::kBuffers), desc_of(kind, 1), any_values(random, {KL_F32, {3, 10'241}}));
+    check_reduce(on.only(Place::kBuffers), desc_of(kind, 2), any_values(random, {KL_I16, {1500, 2, 7}}));
+  }
+}
+
 DEVICE_TEST("rows that cancel are summed exactly, be they few or many", "[reduce][kernels]") {
   Random random = seeded();
   for (const kl_dtype dtype : {KL_F32, KL_F64}) {
