@@ -8,11 +8,9 @@
 #include "cuda/kernel/packs.h"
 #include "cuda/kernel/warp.h"
 #include "cuda/ops/matmul/cublas.h"
-#include "cuda/ops/matmul/matmul_args.h"
+#include "cuda/ops/matmul/launching.h"
 
 namespace kl::cuda {
-
-KL_DECLARE_FATBIN(matmul);
 
 namespace multiplying {
 namespace {
@@ -46,7 +44,7 @@ struct Plan {
   int64_t runs_at_once;  // 1 if a block takes all its runs in turn.
 
   [[nodiscard]] const char* type(Dtype dtype) const {
-    if (!kernel->needs_packs) return dtype.bytes() == 2 ? "u16" : dtype.info()->name;
+    if (!kernel->needs_packs) return type_of(dtype);
     if (product.rows.step == 1) return product.cols.step == 1 ? "along_along" : "along_across";
     return product.cols.step == 1 ? "across_along" : "across_across";
   }
@@ -90,7 +88,7 @@ bool lies_in_packs(const Product& product, const Product::Side& side) {
 
 Plan plan_of(const MatmulOp& op, int multiprocessors) {
   const Product given(op);
-  const int64_t room = op.workspace.data == nullptr ? 1 : std::min(op.workspace.bytes() / op.out.bytes(), given.runs());
+  const int64_t room = runs_with_room(op, given);
   const int64_t bytes = op.a.dtype.bytes();
   Plan best{&kSingly, given, 1};
   double least = HUGE_VAL;
@@ -121,22 +119,14 @@ void execute(const MatmulOp& op, const Stream& stream) {
     *op.by_cublas = 1;
     return;
   }
+  if (multiplying::try_few_columns(op, stream)) return;
   const multiplying::Plan plan = multiplying::plan_of(op, stream.multiprocessors());
   const auto launch_half = [&](const Op& half) { dispatch(half, stream); };
   if (plan.blocks(plan.runs_at_once) > kMaxBlocks && halves(op, launch_half)) return;
   const KernelId kernel{matmul_fatbin, plan.kernel->variant, plan.type(op.a.dtype)};
-  const int threads = plan.kernel->tile.threads();
-  const int64_t runs = plan.product.runs();
-  if (plan.runs_at_once == 1)
-    return stream.launch(kernel, {plan.blocks(1), threads},
-                         MatmulArgs{plan.product, op.a.dtype.code, 0, runs, nullptr});
-  for (int64_t first = 0; first < runs; first += plan.runs_at_once) {
-    const MatmulArgs job{plan.product, op.a.dtype.code, first, std::min(plan.runs_at_once, runs - first),
-                         op.workspace.data};
-    stream.launch(kernel, {plan.blocks(job.runs), threads}, job);
-    stream.launch({matmul_fatbin, "partials", op.out.dtype.info()->name},
-                  {ceil_div(op.out.count(), kMatmulThreads), kMatmulThreads}, job);
-  }
+  multiplying::in_turns(op, plan.product, plan.runs_at_once, stream, [&](const MatmulArgs& job) {
+    stream.launch(kernel, {plan.blocks(job.partials == nullptr ? 1 : job.runs), plan.kernel->tile.threads()}, job);
+  });
 }
 
 }  // namespace kl::cuda

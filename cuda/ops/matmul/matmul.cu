@@ -8,26 +8,12 @@
 
 #include <type_traits>
 
-#include "core/base/numbers.h"
 #include "cuda/kernel/kernel.cuh"
 #include "cuda/kernel/packs.h"
-#include "cuda/ops/matmul/matmul_args.h"
+#include "cuda/ops/matmul/factors.cuh"
 
 namespace kl::cuda {
 namespace {
-
-// One kernel serves both 16-bit floats, as u16.
-template <class T>
-using SumOf = std::conditional_t<std::is_same_v<T, double>, double, float>;
-
-template <class T>
-__device__ SumOf<T> factor_of(T element, const MatmulArgs& job) {
-  if constexpr (std::is_same_v<T, uint16_t>) {
-    return job.dtype == KL_F16 ? value_of(Half{element}) : value_of(Bfloat{element});
-  } else {
-    return element;
-  }
-}
 
 // Rows of shared memory are this much longer than a tile, which spreads a transposing store over the banks.
 constexpr int kPadding = 4;

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "core/ops/matmul/matmul.h"
+#include "cuda/kernel/divisor.h"
 
 namespace kl::cuda {
 
@@ -30,6 +31,30 @@ struct MatmulArgs {
   int64_t first_run, runs;
   // Null, or where each run's sums go, as (run, batch, rows, cols). Each run then has its own blocks.
   std::byte* partials;
+};
+
+// Products with at most so many rows or columns have kernels of their own.
+inline constexpr int kFewCols = 4;
+
+// Of matmul_tall.cu.
+inline constexpr int kTallThreads = 128;
+inline constexpr int kTallDepth = 384;  // The most.
+
+// The rows' strides fit 32 bits.
+struct TallArgs {
+  MatmulArgs job;
+  Divisor blocks_a_matrix;
+};
+
+// Of matmul_narrow.cu: the most columns, counted once for each run of a block.
+inline constexpr int kNarrowCols = 8;
+
+// The inner axis is not empty, and the sides' strides fit 32 bits. With several runs, there are partials.
+struct NarrowArgs {
+  MatmulArgs job;
+  int32_t row_bits;      // A block has 2 to this power rows,
+  int32_t runs_a_block;  // and so many runs of each, which make at most a warp.
+  Divisor row_groups, run_groups;
 };
 
 }  // namespace kl::cuda

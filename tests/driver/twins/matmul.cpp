@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/base/floats.h"
+#include "cuda/kernel/warp.h"
 #include "cuda/ops/matmul/matmul_args.h"
 #include "tests/driver/twins/strided.h"
 
@@ -69,6 +70,28 @@ void multiply_halves(const MatmulArgs& job, Shape shape, Run& run) {
   (job.dtype == KL_F16 ? multiply<kl::Half> : multiply<kl::Bfloat>)(job, shape, run);
 }
 
+template <void (*kMultiply)(const MatmulArgs&, Shape, Run&)>
+void narrow(const kl::cuda::NarrowArgs& args, Shape shape, Run& run) {
+  const Product& product = args.job.product;
+  expect(args.runs_a_block << args.row_bits <= kl::cuda::kWarp &&
+             args.runs_a_block * product.cols.count <= kl::cuda::kNarrowCols &&
+             int64_t{args.row_groups.value()} << args.row_bits >= product.rows.count &&
+             int64_t{args.run_groups.value()} * args.runs_a_block >= args.job.runs &&
+             shape.blocks == product.batch.count * args.row_groups.value() * args.run_groups.value(),
+         run.name(), " has a wrong shape");
+  expect(product.depth > 0 && (args.job.runs == 1 || args.job.partials != nullptr), run.name(), " cannot add up runs");
+  kMultiply(args.job, shape, run);
+}
+
+template <void (*kMultiply)(const MatmulArgs&, Shape, Run&)>
+void tall(const kl::cuda::TallArgs& args, Shape shape, Run& run) {
+  const Product& product = args.job.product;
+  expect(product.cols.count <= kl::cuda::kFewCols && product.depth <= kl::cuda::kTallDepth &&
+             shape.blocks == product.batch.count * args.blocks_a_matrix.value(),
+         run.name(), " has a wrong shape");
+  kMultiply(args.job, shape, run);
+}
+
 template <class Sum>
 void partials(const MatmulArgs& job, Shape /*shape*/, Run& run) {
   const int64_t outputs = job.product.outputs();
@@ -85,8 +108,16 @@ void define_twins_of_matmul(Twins& twins) {
       twins.define("kl_matmul_" + variant + type, matmul::multiply<float>);
     twins.define("kl_matmul_" + variant + "_f64", matmul::multiply<double>);
   }
-  twins.define("kl_matmul_partials_f32", matmul::partials<float>);
-  twins.define("kl_matmul_partials_f64", matmul::partials<double>);
+  twins.define("kl_matmul_narrow_chains_u16", matmul::narrow<matmul::multiply_halves>);
+  twins.define("kl_matmul_narrow_chains_f32", matmul::narrow<matmul::multiply<float>>);
+  twins.define("kl_matmul_narrow_chains_f64", matmul::narrow<matmul::multiply<double>>);
+  twins.define("kl_matmul_tall_rows_u16", matmul::tall<matmul::multiply_halves>);
+  twins.define("kl_matmul_tall_rows_f32", matmul::tall<matmul::multiply<float>>);
+  twins.define("kl_matmul_tall_rows_f64", matmul::tall<matmul::multiply<double>>);
+  for (const std::string file : {"matmul", "matmul_narrow"}) {
+    twins.define("kl_" + file + "_partials_f32", matmul::partials<float>);
+    twins.define("kl_" + file + "_partials_f64", matmul::partials<double>);
+  }
 }
 
 }  // namespace stand_in

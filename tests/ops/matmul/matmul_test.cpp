@@ -161,6 +161,37 @@ DEVICE_TEST("matmul handles few results with a long inner axis", "[matmul]") {
   check_shapes(on.only(Place::kBuffers), random, KL_BF16, {31, 9000}, {9000, 33});
 }
 
+GPU_TEST("matmul of few columns shares out few and many rows and runs", "[matmul][kernels]") {
+  Random random = seeded();
+  for (const kl_dtype dtype : kFloatDtypes) {
+    for (const Shape& shape :
+         {Shape{1, 60'001, 1}, {2, 9000, 1}, {3, 5121, 3}, {13, 2049, 2}, {70, 193, 4}, {33, 1024, 1}}) {
+      const Array a = random.filled(matrix(dtype, shape[0], shape[1], random.one_in(2)), Values::kOrdinary);
+      const Array b = random.filled(matrix(dtype, shape[1], shape[2], random.one_in(2)), Values::kOrdinary);
+      check_matmul(on.only(Place::kBuffers), a, b);
+      check_matmul(on.only(Place::kBuffers), b.last_axes_swapped(), a.last_axes_swapped());
+    }
+    check_shapes(on.only(Place::kBuffers), random, dtype, {3, 1, 37, 1100}, {2, 1100, 2});
+  }
+  // Each product underflows to -0, and so does every sum of them.
+  check_matmul(on, all_of(KL_F32, {2, 50'001}, -0x1p-100), all_of(KL_F32, {50'001}, 0x1p-100));
+}
+
+GPU_TEST("matmul of few columns takes many short rows in each layout", "[matmul][kernels]") {
+  Random random = seeded();
+  const Setting paths("gpu_paths", "small_gpu");
+  for (const kl_dtype dtype : kFloatDtypes) {
+    for (const int64_t k : {0, 1, 4, 9, 32, 65, 384}) {
+      const int64_t m = random.between(640, k < 100 ? 2000 : 700);
+      const Array a = random.filled(matrix(dtype, m, k, random.one_in(3)), Values::kOrdinary);
+      const Array b = random.filled(matrix(dtype, k, random.between(1, 4), random.one_in(2)), Values::kOrdinary);
+      random.one_in(3) ? check_matmul(on.only(Place::kBuffers), b.last_axes_swapped(), a.last_axes_swapped())
+                       : check_matmul(on.only(Place::kBuffers), a, b);
+    }
+    check_shapes(on.only(Place::kBuffers), random, dtype, {3, 1, 131, 40}, {2, 40, 3});
+  }
+}
+
 DEVICE_TEST("matmul broadcasts batches, and takes empty ones", "[matmul]") {
   Random random = seeded();
   for (const auto& [a, b] : std::vector<std::pair<Shape, Shape>>{{{5, 7, 9}, {9, 4}},
