@@ -1,13 +1,65 @@
 #include "core/ops/scatter_add/scatter_add.h"
 
+#include <algorithm>
+#include <string_view>
+
+#include "core/ops/scatter_add/atomic_sums.h"
 #include "cuda/driver/stream.h"
+#include "cuda/kernel/warp.h"
 #include "cuda/ops/scatter_add/scatter_add_args.h"
 
 namespace kl::cuda {
 
 KL_DECLARE_FATBIN(scatter_add);
+KL_DECLARE_FATBIN(scatter_atomic);
+KL_DECLARE_FATBIN(scatter_few);
 
-void execute(const ScatterAddOp& op, const Stream& stream) {
+namespace {
+
+void scatter_atomically(const ScatterAddOp& op, const Stream& stream) {
+  const AtomicPlan plan(op);
+  std::byte* memory = op.workspace.data;
+  const View values = op.all_values();
+  const Indexer<2> columns = op.columns();
+  const AtomicArgs job{.out = op.out.data,
+                       .values = values.data,
+                       .out_pitch = op.out.stride(0),
+                       .value_pitch = values.stride(0),
+                       .columns = columns,
+                       .width = Divisor(static_cast<int>(columns.count)),
+                       .indices = op.indices.data,
+                       .index_dtype = op.indices.dtype.code,
+                       .index_step = op.indices.stride(0),
+                       .entries = static_cast<int32_t>(op.indices.count()),
+                       .rows = static_cast<int32_t>(op.out.extent(0)),
+                       .any_unsettled = reinterpret_cast<uint32_t*>(memory),
+                       .heads = reinterpret_cast<double*>(memory + plan.heads),
+                       .tails = reinterpret_cast<double*>(memory + plan.tails),
+                       .slacks = reinterpret_cast<double*>(memory + plan.slacks),
+                       .last_of_row = reinterpret_cast<uint32_t*>(memory + plan.last_of_row),
+                       .earlier = reinterpret_cast<uint32_t*>(memory + plan.earlier)};
+  const char* type = op.summed_as().info()->name;
+  if (plan.has_few_entries) {
+    const KernelId kernel{scatter_few_fatbin, "columns", type};
+    const int64_t resident = stream.resident_blocks(kernel, kScatterThreads, kWarp);
+    return stream.launch(kernel, {std::min(ceil_div(columns.count, kScatterThreads), resident), kScatterThreads}, job);
+  }
+  const auto launch = [&](const char* variant, const char* of_type, int64_t threads) {
+    // Where lanes have different rows, more blocks only get in each other's way.
+    const int most_each = columns.count < kWarp && std::string_view(variant) == "add" ? 2 : 4;
+    const KernelId kernel{scatter_atomic_fatbin, variant, of_type};
+    const int64_t resident = stream.resident_blocks(kernel, kAtomicThreads, most_each);
+    stream.launch(kernel, {std::min(ceil_div(threads, kAtomicThreads), resident), kAtomicThreads}, job);
+  };
+  if (!op.sums_integers()) launch("clear", type, op.out.count());
+  launch("add", type, ceil_div(values.count(), kAtomicsInFlight));
+  if (op.sums_integers()) return;
+  launch("settle", type, op.out.count());
+  launch("link", "any", job.entries);
+  launch("exact", type, op.out.count());
+}
+
+void scatter_sorted(const ScatterAddOp& op, const Stream& stream) {
   const ScatterPlan plan(op);
   std::byte* memory = op.workspace.data;
   const int64_t count = op.indices.count();
@@ -42,6 +94,13 @@ void execute(const ScatterAddOp& op, const Stream& stream) {
     job.rows = job.next_rows;
     job.sums = job.next_sums;
   }
+}
+
+}  // namespace
+
+void execute(const ScatterAddOp& op, const Stream& stream) {
+  const bool atomically = AtomicPlan::suits(op) && AtomicPlan(op).bytes <= op.workspace.bytes();
+  atomically ? scatter_atomically(op, stream) : scatter_sorted(op, stream);
 }
 
 }  // namespace kl::cuda

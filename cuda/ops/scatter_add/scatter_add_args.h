@@ -4,10 +4,13 @@
 #include <cstdint>
 
 #include "core/array/indexing.h"
+#include "core/ops/scatter_add/atomic_sums.h"
+#include "cuda/kernel/divisor.h"
 
 namespace kl::cuda {
 
 inline constexpr int kScatterThreads = 128;
+static_assert(kScatterThreads >= kFewEntries);
 
 struct TargetsArgs {
   const std::byte* indices;
@@ -37,6 +40,28 @@ struct ScatterArgs {
   // The next one's. Null at the last.
   int64_t* next_rows;
   std::byte* next_sums;
+};
+
+inline constexpr int kAtomicThreads = 512;
+inline constexpr int kAtomicsInFlight = 4;
+
+// Of each kernel of an AtomicPlan. The elements of `out` are counted row-major.
+struct AtomicArgs {
+  std::byte* out;
+  const std::byte* values;
+  int64_t out_pitch, value_pitch;
+  Indexer<2> columns;
+  Divisor width;  // How many those are.
+
+  const std::byte* indices;
+  kl_dtype index_dtype;
+  int64_t index_step;
+  int32_t entries, rows;
+
+  // Integers use none of these.
+  uint32_t* any_unsettled;
+  double *heads, *tails, *slacks;
+  uint32_t *last_of_row, *earlier;
 };
 
 }  // namespace kl::cuda

@@ -22,12 +22,15 @@ void check_shapes(const Device& on, Random& random, kl_dtype dtype, Shape shape,
   check_scatter_add(on, out, indices, random.filled({dtype, shape}, values));
 }
 
-// The terms land on one element, alone and then spread among thousands of zeros.
+// The terms land on one element, alone and then spread among thousands of zeros. A GPU adds them by atomics in its own
+// memory, and sorts them for pinned memory.
 void check_sum(const Device& on, kl_dtype dtype, double old, const std::vector<double>& terms, double sum) {
+  Device both = on.only(Place::kBuffers);
+  if (on.gpu) both.places.push_back(Place::kPinned);
   for (const size_t gap : {1, 1100}) {
     std::vector<double> spread(terms.size() * gap);
     for (size_t i = 0; i < terms.size(); ++i) spread[i * gap] = terms[i];
-    check_op(on.only(Place::kBuffers), call_scatter_add,
+    check_op(both, call_scatter_add,
              {vector_of(KL_U8, std::vector<double>(spread.size(), 1)), vector_of(dtype, spread)},
              {{vector_of(dtype, {-0.0, old}), encode(dtype, {-0.0, sum})}});
   }
@@ -112,7 +115,7 @@ DEVICE_TEST("scatter_add handles counts around each chunk and level, and one hot
   const Device buffers = on.only(Place::kBuffers);
   check_shapes(buffers, random, KL_F32, {1}, 150'001, Values::kOrdinary);
   check_shapes(buffers, random, KL_F64, {70'000}, 30'000, Values::kOrdinary);
-  check_shapes(buffers, random, KL_F32, {3, 1030}, 200, Values::kOrdinary);
+  for (const int64_t count : {7, 128, 200}) check_shapes(buffers, random, KL_F32, {3, 1030}, count, Values::kOrdinary);
   std::vector<int64_t> mostly_one(100'000);
   for (int64_t& index : mostly_one) index = random.one_in(50) ? random.between(0, 999) : 500;
   check_scatter_add(buffers, random.filled({KL_F64, {1000}}), with_integers({KL_I32, {100'000}}, mostly_one),
