@@ -29,9 +29,19 @@ void execute(const CumulativeSumOp& op, const Stream& stream) {
 
   const char* type = nullptr;
   visit_term(op, [&]<class Term>(Term) { type = Dtype{kDtypeOf<Term>}.info()->name; });
-  const std::array kernels = {text("kl_scan_", by_columns ? "columns_" : "rows_", type), text("kl_scan_tiles_", type),
-                              text("kl_scan_groups_", type)};
   const Addressing addressing(op, op.kept_axes, 4);
+  // A thread's run of 8-byte terms is a whole line, which a warp would take 32 of in each load.
+  const auto is_slow_in_runs = [](const Addressing::Array& array) {
+    return array.access == PackAccess::kApart || array.bytes == 8;
+  };
+  const bool singly =
+      runs == kThreads && std::ranges::any_of(std::span(addressing.arrays).first(op.inputs()), is_slow_in_runs);
+  const std::array kernels = {text("kl_scan_",
+                                   by_columns ? "columns_"
+                                   : singly   ? "singles_"
+                                              : "rows_",
+                                   type),
+                              text("kl_scan_tiles_", type), text("kl_scan_groups_", type)};
   Program& program = spliced_program(kernlet_ptx_cumulative_sum, kernels, op, addressing);
   const auto bytes = std::as_bytes(std::span(&args, 1));
   if (has_carries) {

@@ -36,6 +36,24 @@ __device__ __forceinline__ void scan_run(const Args& args, int64_t row, int64_t 
   for (int k = 0; k < kRun; ++k) sums[k] = sum += terms[k];
 }
 
+// The same for each thread's run of a tile, but with a warp loading neighbours.
+template <class Term>
+__device__ __forceinline__ void scan_turned_run(const Args& args, int64_t row, int64_t start,
+                                                Term (&runs)[kThreads][kRun + 1], SumOf<Term> (&sums)[kRun]) {
+  const int last = static_cast<int>(min(args.length - start, int64_t{scan::kTile})) - 1;
+  const int own = threadIdx.x;
+  Term terms[kRun];
+#pragma unroll
+  for (int k = 0; k < kRun; ++k) terms[k] = term_at<Term>(row, start + min((k * kThreads) + own, last));
+#pragma unroll
+  for (int k = 0; k < kRun; ++k)
+    runs[(k * (kThreads / kRun)) + (own / kRun)][own % kRun] = (k * kThreads) + own <= last ? terms[k] : 0;
+  __syncthreads();
+  SumOf<Term> sum = 0;
+#pragma unroll
+  for (int k = 0; k < kRun; ++k) sums[k] = sum += runs[own][k];
+}
+
 // The sum, in order, of the `count` totals before `next`. There are fewer than 16.
 template <class Sum>
 __device__ __forceinline__ Sum sum_before(const Sum* next, int count) {
@@ -45,8 +63,9 @@ __device__ __forceinline__ Sum sum_before(const Sum* next, int count) {
 }
 
 // For rows that are runs in memory. A thread takes a run, and a block a tile or several short rows. The results change
-// hands in shared memory, so that a warp stores whole lines.
-template <class Term>
+// hands in shared memory, so that a warp stores whole lines. With kSingly, a block has one row, and its terms do so
+// too.
+template <class Term, bool kSingly>
 __device__ __forceinline__ void along_rows(const Args& args) {
   using Sum = SumOf<Term>;
   __shared__ Sum of_run[kThreads];
@@ -65,7 +84,11 @@ __device__ __forceinline__ void along_rows(const Args& args) {
   scan::Carry<Sum> carry;
   if (exists && args.stores != 0) carry = carry_of<Sum>(args, row, tile);
   Sum sums[kRun];
-  scan_run<Term, true>(args, row, exists ? (tile * scan::kTile) + (lane * kRun) : args.length, sums);
+  if constexpr (kSingly) {
+    scan_turned_run(args, row, tile * scan::kTile, results, sums);
+  } else {
+    scan_run<Term, true>(args, row, exists ? (tile * scan::kTile) + (lane * kRun) : args.length, sums);
+  }
   of_run[threadIdx.x] = sums[kRun - 1];
   __syncthreads();
   const bool ends_span = threadIdx.x % 16 == 15;
@@ -164,10 +187,11 @@ __device__ __forceinline__ void across_groups(const Args& args) {
   scan_in_place(static_cast<Sum*>(args.of_groups) + (blockIdx.x * args.groups), args.groups, Sum{0});
 }
 
-#define KL_SCAN_KERNELS(type, Term)                                                                 \
-  KL_KERNEL(scan, rows, type, __launch_bounds__(kThreads, 4), Args) { along_rows<Term>(args); }     \
-  KL_KERNEL(scan, columns, type, __launch_bounds__(kThreads), Args) { down_columns<Term>(args); }   \
-  KL_KERNEL(scan, tiles, type, __launch_bounds__(kWarp), Args) { across_tiles<SumOf<Term>>(args); } \
+#define KL_SCAN_KERNELS(type, Term)                                                                      \
+  KL_KERNEL(scan, rows, type, __launch_bounds__(kThreads, 4), Args) { along_rows<Term, false>(args); }   \
+  KL_KERNEL(scan, singles, type, __launch_bounds__(kThreads, 4), Args) { along_rows<Term, true>(args); } \
+  KL_KERNEL(scan, columns, type, __launch_bounds__(kThreads), Args) { down_columns<Term>(args); }        \
+  KL_KERNEL(scan, tiles, type, __launch_bounds__(kWarp), Args) { across_tiles<SumOf<Term>>(args); }      \
   KL_KERNEL(scan, groups, type, __launch_bounds__(kWarp), Args) { across_groups<SumOf<Term>>(args); }
 KL_SCAN_KERNELS(f32, float)
 KL_SCAN_KERNELS(f64, double)

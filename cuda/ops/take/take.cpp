@@ -27,15 +27,21 @@ void execute(const OutsideOp& op, const Stream& stream) {
 void execute(const TakeOp& op, const Stream& stream) {
   with_aligned_words(op.x, op.out, [&](const View& x, const View& out) {
     const Gather gather({.x = x, .indices = op.indices, .out = out, .axis = op.axis}, kPackBytes);
-    const TakeArgs job{.x = gather.x.data,
-                       .indices = gather.indices.data,
-                       .out = gather.out.data,
-                       .index_dtype = gather.indices.dtype.code,
-                       .extent = gather.extent,
-                       .step = gather.step,
-                       .elements = {{&gather.x, &gather.indices, &gather.out}, gather.out.ndim}};
-    stream.launch({take_fatbin, "words", name_of_size(gather.out.dtype.bytes())},
-                  {ceil_div(job.elements.count, int64_t{kTakeThreads} * kTakenPerThread), kTakeThreads}, job);
+    const auto launch = [&]<class Index>(const char* variant, const Index& elements) {
+      stream.launch({take_fatbin, variant, name_of_size(gather.out.dtype.bytes())},
+                    {ceil_div(elements.count, int64_t{kTakeThreads} *
+                                                  taken_per_thread(gather.out.dtype.bytes(), sizeof elements.count)),
+                     kTakeThreads},
+                    TakeArgs<Index>{.x = gather.x.data,
+                                    .indices = gather.indices.data,
+                                    .out = gather.out.data,
+                                    .index_dtype = gather.indices.dtype.code,
+                                    .extent = gather.extent,
+                                    .step = gather.step,
+                                    .elements = elements});
+    };
+    const Indexer<3> elements({&gather.x, &gather.indices, &gather.out}, gather.out.ndim);
+    NarrowIndexer<3>::suits(elements) ? launch("narrow", NarrowIndexer<3>(elements)) : launch("wide", elements);
   });
 }
 

@@ -26,12 +26,15 @@ __device__ void find_outside(const OutsideArgs& job) {
     *job.answer = ~atomicExch(complement, 0);
 }
 
-template <class Word>
-__device__ void take(const TakeArgs& job) {
-  constexpr int64_t kPerBlock = kTakeThreads * kTakenPerThread;
-  const int64_t count = job.elements.count;
-  for (int64_t first = (blockIdx.x * kPerBlock) + threadIdx.x; first < count; first += gridDim.x * kPerBlock) {
-    Indexer<3>::Offsets offsets[kTakenPerThread];
+template <class Word, class Index>
+__device__ void take(const TakeArgs<Index>& job) {
+  using Count = decltype(job.elements.count);
+  constexpr int kTakenPerThread = taken_per_thread(sizeof(Word), sizeof(Count));
+  constexpr Count kPerBlock = kTakeThreads * kTakenPerThread;
+  const Count count = job.elements.count;
+  for (int64_t start = blockIdx.x * int64_t{kPerBlock}; start < count; start += gridDim.x * int64_t{kPerBlock}) {
+    const auto first = static_cast<Count>(start + threadIdx.x);
+    typename Index::Offsets offsets[kTakenPerThread];
     int64_t indices[kTakenPerThread];
     Word words[kTakenPerThread];
 #pragma unroll
@@ -64,8 +67,9 @@ KL_OUTSIDE_KERNEL(u16)
 KL_OUTSIDE_KERNEL(u32)
 KL_OUTSIDE_KERNEL(u64)
 
-#define KL_TAKE_KERNEL(type, Word) \
-  KL_KERNEL(take, words, type, __launch_bounds__(kTakeThreads), TakeArgs) { take<Word>(args); }
+#define KL_TAKE_KERNEL(type, Word)                                                                                 \
+  KL_KERNEL(take, narrow, type, __launch_bounds__(kTakeThreads), TakeArgs<NarrowIndexer<3>>) { take<Word>(args); } \
+  KL_KERNEL(take, wide, type, __launch_bounds__(kTakeThreads), TakeArgs<Indexer<3>>) { take<Word>(args); }
 KL_TAKE_KERNEL(u8, uint8_t)
 KL_TAKE_KERNEL(u16, uint16_t)
 KL_TAKE_KERNEL(u32, uint32_t)

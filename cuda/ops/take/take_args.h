@@ -5,11 +5,15 @@
 
 #include "core/array/indexing.h"
 #include "cuda/kernel/flat.h"
+#include "cuda/kernel/narrow_indexer.h"
 
 namespace kl::cuda {
 
 inline constexpr int kTakeThreads = 256;
-inline constexpr int kTakenPerThread = 4;
+// Narrow words are too few to fill the bus otherwise, but wide offsets leave no registers for more.
+constexpr int taken_per_thread(size_t word_bytes, size_t offset_bytes) {
+  return word_bytes <= 4 && offset_bytes == 4 ? 8 : 4;
+}
 
 struct OutsideArgs {
   FlatArray values;
@@ -20,13 +24,15 @@ struct OutsideArgs {
   uint64_t* counters;  // Two: the complement of the first place so far, and the blocks that have ended.
 };
 
+// `Index` is an Indexer<3> or a NarrowIndexer<3>.
+template <class Index>
 struct TakeArgs {
   const std::byte* x;
   const std::byte* indices;
   std::byte* out;
   kl_dtype index_dtype;
   int64_t extent, step;
-  Indexer<3> elements;
+  Index elements;
 };
 
 }  // namespace kl::cuda

@@ -17,9 +17,9 @@ void outside(const OutsideArgs& job, Shape /*shape*/, Run& run) {
   *run.write(job.answer) = found == values.end() ? -1 : found - values.begin();
 }
 
-template <class Word>
-void words(const TakeArgs& job, Shape /*shape*/, Run& run) {
-  for (int64_t i = 0; i < job.elements.count; ++i) {
+template <class Word, class Index>
+void words(const TakeArgs<Index>& job, Shape /*shape*/, Run& run) {
+  for (decltype(job.elements.count) i = 0; i < job.elements.count; ++i) {
     const auto offsets = job.elements(i);
     const int64_t index = read_integer(run, job.indices, job.index_dtype, offsets.of[1]);
     expect(-job.extent <= index && index < job.extent, run.name(), " is given an index that is out of range");
@@ -34,8 +34,10 @@ void words(const TakeArgs& job, Shape /*shape*/, Run& run) {
 void define_twins_of_take(Twins& twins) {
   for_each_size(
       [&]<class T>(T, const std::string& type) { twins.define("kl_take_outside_" + type, take::outside<T>); });
-  for_each_word(
-      [&]<class Word>(Word, const std::string& type) { twins.define("kl_take_words_" + type, take::words<Word>); });
+  for_each_word([&]<class Word>(Word, const std::string& type) {
+    twins.define("kl_take_narrow_" + type, take::words<Word, kl::cuda::NarrowIndexer<3>>);
+    twins.define("kl_take_wide_" + type, take::words<Word, kl::Indexer<3>>);
+  });
 }
 
 }  // namespace stand_in

@@ -51,7 +51,7 @@ DEVICE_TEST("floats are summed in the manual's order", "[cumulative_sum][kernels
   const Setting threads("threads", "5");
   // With few multiprocessors, few columns are enough for a thread each.
   const Setting paths("gpu_paths", "small_gpu");
-  for (const Shape& shape : {Shape{2, 13'001}, Shape{8200, 3}, Shape{37, 300}, Shape{4200, 81}}) {
+  for (const Shape& shape : {Shape{2, 13'001}, Shape{2, 9000}, Shape{8200, 3}, Shape{37, 300}, Shape{4200, 81}}) {
     for (const int axis : {0, 1}) check_scan(on.only(Place::kBuffers), uneven(random, shape), axis);
   }
 }
