@@ -19,7 +19,7 @@ func (r Runner) Bincount(counts, x Array) error {
 
 // Histogram sets counts[n] (int or int64) to the number of elements of x, of any shape, with edges[n] <= x < edges[n+1]. The
 // last bin includes its upper edge. Other elements, and NaN, are not counted. edges has one more entry than counts, and does
-// not descend; [HistogramEdges] gives equal bins. It returns when it is done.
+// not descend; [HistogramEdges] gives equal bins.
 func (r Runner) Histogram(counts, x Array, edges []float64) error {
 	f := r.begin("histogram")
 	bins := viewOf(counts)

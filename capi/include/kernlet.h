@@ -743,7 +743,7 @@ KL_API kl_status kl_bincount(kl_queue queue, const kl_view* x, const kl_view* co
 
 /* counts[n] becomes the number of elements of `x`, of any shape and real dtype, with edges[n] <= x < edges[n + 1] in
  * double precision. The last bin includes its upper edge. Other elements, and NaN, are not counted. `edges` has one
- * more entry than `counts`, and does not descend. The call returns when it is done. */
+ * more entry than `counts`, and does not descend. It is not read once the call has returned. */
 KL_API kl_status kl_histogram(kl_queue queue, const kl_view* x, const double* edges, const kl_view* counts,
                               kl_call* call, kl_error** error);
 

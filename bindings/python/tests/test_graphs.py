@@ -57,6 +57,19 @@ def test_ops_and_their_temporaries_are_replayed(torch, gpu, stream, wrapping):
     assert not any(array.numpy().any() for array in bystanders)
 
 
+def test_an_add_that_is_compiled_during_the_capture_and_a_histogram_are_replayed(torch, gpu, stream, wrapping):
+    x, graph = kl.zeros((1100, 1201), np.float64, device=gpu), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        doubled = kl.add(x.T, x.T, queue=wrapping)
+        counts, edges = kl.histogram(doubled, 600, (-3, 3), queue=wrapping)
+    for seed in range(2):
+        a = noise(x.size, seed=seed).astype(np.float64).reshape(x.shape)
+        x[:] = a
+        replay(torch, graph)
+        assert_same_bits(doubled, a.T + a.T)
+        assert_same_bits(counts, np.histogram(a + a, edges)[0])
+
+
 def test_tensors_go_in_and_out_during_a_capture(torch, stream, wrapping):
     t, graph = torch.zeros(SIZE, device="cuda"), torch.cuda.CUDAGraph()
     t = t + 1  # Loads the kernel.

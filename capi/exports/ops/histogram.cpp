@@ -2,6 +2,8 @@
 
 #include <kernlet.h>
 
+#include <span>
+
 #include "capi/data_checks.h"
 #include "capi/guard.h"
 #include "capi/request.h"
@@ -28,12 +30,14 @@ kl_status kl_histogram(kl_queue queue, const kl_view* x, const double* edges, co
     Request request("histogram", queue, call);
     const View values = request.input(x, "x");
     const View bins = request.output(counts, "counts");
+    const int64_t count = bins.count() + 1;
+    if (count <= kMostCarriedEdges) return request.run(make_histogram(values, std::span(&non_null(edges, "edges"), count), bins));
     const kl_view list{.size = sizeof list,
                        .flags = KL_VIEW_CONTIGUOUS,
                        .host = const_cast<double*>(&non_null(edges, "edges")),
                        .dtype = KL_F64,
                        .ndim = 1,
-                       .shape = {bins.count() + 1}};
+                       .shape = {count}};
     request.run(make_histogram(values, request.input(&list, "edges"), bins));
   });
 }

@@ -1,5 +1,6 @@
 #include "core/ops/histogram/histogram.h"
 
+#include <array>
 #include <cmath>
 
 #include "core/array/checks.h"
@@ -36,6 +37,13 @@ HistogramOp make_histogram(const View& x, const View& edges, const View& counts)
   for (int64_t i = 0; i < counts.count(); ++i)
     require(edge[i] <= edge[i + 1], "edges ", i, " and ", i + 1, " descend, or one is NaN");
   op.edges = edges;
+  return op;
+}
+
+HistogramOp make_histogram(const View& x, std::span<const double> edges, const View& counts) {
+  const auto own = std::make_shared<std::vector<double>>(edges.begin(), edges.end());
+  HistogramOp op = make_histogram(x, contiguous_view(own->data(), {KL_F64}, std::array<int64_t, 1>{std::ssize(edges)}, Space::kHost), counts);
+  op.own_edges = own;
   return op;
 }
 

@@ -11,6 +11,22 @@ namespace kl::cuda {
 
 KL_DECLARE_FATBIN(histogram);
 
+namespace {
+
+const double* edges_on_gpu(const View& edges, const Stream& stream) {
+  if (edges.space != Space::kHost) return edges.as<const double>();
+  auto* const copy = stream.scratch<double>(edges.count());
+  for (int64_t first = 0; first < edges.count(); first += CarriedEdges::kMost) {
+    CarriedEdges carried{
+        .to = copy + first, .count = std::min<int64_t>(edges.count() - first, CarriedEdges::kMost), .edges = {}};
+    std::copy_n(edges.as<const double>() + first, carried.count, carried.edges);
+    stream.launch({histogram_fatbin, "carry", "f64"}, {1, kHistogramThreads}, carried);
+  }
+  return copy;
+}
+
+}  // namespace
+
 void execute(const HistogramOp& op, const Stream& stream) {
   // A block should have more elements than counters to clear, and fewer than would overflow one.
   constexpr int64_t kLeastPerBlock = 2 * kSharedCounters;
@@ -20,11 +36,13 @@ void execute(const HistogramOp& op, const Stream& stream) {
   const auto copies = std::bit_floor(static_cast<uint64_t>(std::min<int64_t>(kSharedCounters / bins, kWarp)));
   const int64_t blocks = std::max(std::min(ceil_div(n, kLeastPerBlock), 4 * int64_t{stream.multiprocessors()}),
                                   ceil_div(n, kMostPerBlock));
-  stream.launch({histogram_fatbin, op.edges ? "edges" : "places", name_of_size(op.x.dtype.bytes())},
+  const bool has_own_kernel = op.edges && (op.x.dtype.code == KL_F32 || op.x.dtype.code == KL_F64);
+  stream.launch({histogram_fatbin, op.edges ? "edges" : "places",
+                 has_own_kernel ? op.x.dtype.info()->name : name_of_size(op.x.dtype.bytes())},
                 {blocks, kHistogramThreads, static_cast<int>(copies * bins * sizeof(uint32_t))},
                 HistogramArgs{.x = FlatArray(op.x),
                               .dtype = op.x.dtype.code,
-                              .edges = op.edges ? op.edges->as<const double>() : nullptr,
+                              .edges = op.edges ? edges_on_gpu(*op.edges, stream) : nullptr,
                               .counts = op.counts.as<int64_t>(),
                               .bins = bins,
                               .step = op.counts.stride(0),

@@ -70,6 +70,11 @@ __device__ __noinline__ uint64_t bin_between_edges(EdgeBins bins, Bits bits, kl_
 
 }  // namespace
 
+KL_KERNEL(histogram, carry, f64, __launch_bounds__(kHistogramThreads), CarriedEdges) {
+  static_assert(CarriedEdges::kMost <= kHistogramThreads);
+  if (threadIdx.x < args.count) args.to[threadIdx.x] = args.edges[threadIdx.x];
+}
+
 // Values to count have been checked, so none is negative.
 #define KL_HISTOGRAM_KERNELS(type)                                                                            \
   KL_KERNEL(histogram, places, type, __launch_bounds__(kHistogramThreads), HistogramArgs) {                   \
@@ -85,5 +90,13 @@ KL_HISTOGRAM_KERNELS(u8)
 KL_HISTOGRAM_KERNELS(u16)
 KL_HISTOGRAM_KERNELS(u32)
 KL_HISTOGRAM_KERNELS(u64)
+
+// The usual dtypes are worth having their bins found in line.
+#define KL_FLOAT_KERNEL(type)                                                              \
+  KL_KERNEL(histogram, edges, type, __launch_bounds__(kHistogramThreads), HistogramArgs) { \
+    count_elements<type##_t>(args, EdgeBins(args.edges, args.bins));                       \
+  }
+KL_FLOAT_KERNEL(f32)
+KL_FLOAT_KERNEL(f64)
 
 }  // namespace kl::cuda

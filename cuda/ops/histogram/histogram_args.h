@@ -9,6 +9,15 @@ namespace kl::cuda {
 inline constexpr int kHistogramThreads = 512;
 inline constexpr int kSharedCounters = 8192;
 
+// For a kernel that stores them.
+struct CarriedEdges {
+  static constexpr int kMost = 500;
+
+  double* to;
+  int64_t count;
+  double edges[kMost];
+};
+
 struct HistogramArgs {
   FlatArray x;
   kl_dtype dtype;

@@ -32,10 +32,15 @@ void any_dtype(const HistogramArgs& job, Shape shape, Run& run) {
                  kl::Half{}, kl::Bfloat{}, float{}, double{});
 }
 
+void carry(const kl::cuda::CarriedEdges& job, Shape /*shape*/, Run& run) {
+  std::copy_n(job.edges, job.count, run.write(job.to, job.count));
+}
+
 }  // namespace histogram
 
 void define_twins_of_histogram(Twins& twins) {
-  for (const std::string size : {"u8", "u16", "u32", "u64"}) {
+  twins.define("kl_histogram_carry_f64", histogram::carry);
+  for (const std::string size : {"u8", "u16", "u32", "u64", "f32", "f64"}) {
     twins.define("kl_histogram_edges_" + size, histogram::any_dtype);
     twins.define("kl_histogram_places_" + size, histogram::any_dtype);
   }

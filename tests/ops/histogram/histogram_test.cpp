@@ -58,7 +58,7 @@ DEVICE_TEST("bincount and histogram handle each dtype, with few bins and with ma
 DEVICE_TEST("bincount and histogram handle each number of bins, and data that is all equal", "[histogram]") {
   Random random = seeded();
   const Device buffers = on.only(Place::kBuffers);
-  for (const int64_t bins : {1, 2, 256, 257, 4096, 4097, 8192, 8193, 70'000}) {
+  for (const int64_t bins : {1, 2, 256, 257, 499, 500, 4096, 4097, 8192, 8193, 70'000}) {
     check_bincount(buffers, with_integers({KL_I32, {40'003}}, random, 0, bins - 1), bins);
     check_bincount(buffers, with_integers({KL_I64, {20'003}}, random, bins - 1, bins - 1), bins);
     check_histogram(buffers, random.filled({KL_F32, {20'003}}, Values::kOrdinary),
@@ -101,6 +101,18 @@ DEVICE_TEST("bincount and histogram take random shapes, edges, offsets and strid
     const Array x = random.filled(random.layout(kRealDtypes.at(round % kRealDtypes.size()), shape), Values::kIntegers);
     check_op(on, call_histogram(edges), {x}, {{counts, reference_histogram(x, edges)}});
   }
+}
+
+DEVICE_TEST("a histogram's edges may change once the call has returned", "[histogram]") {
+  Random random = seeded();
+  const Array x = random.filled({KL_F32, {300'000}}, Values::kOrdinary);
+  const Op op = [](kl_queue queue, const std::vector<kl_view>& v) {
+    std::vector<double> edges = {-1, -0.5, 0.25, 1};
+    Outcome outcome = attempt(kl_histogram, queue, v[0], edges.data(), v[1], nullptr);
+    std::ranges::fill(edges, 0);
+    return outcome;
+  };
+  check_op(on, op, {x}, {{Array(KL_I64, {3}), reference_histogram(x, {-1, -0.5, 0.25, 1})}});
 }
 
 TEST_CASE("equal edges are NumPy's", "[histogram]") {
