@@ -1,5 +1,5 @@
 // Mandelbrot is bound by the double-precision units, so it is fast by doing less there and by keeping every lane busy:
-//  - Points well inside the cardioid or the bulb are not iterated.
+//  - Points well inside the cardioid or a large bulb are not iterated.
 //  - Long orbits run in unchecked bursts. A burst doubles y in the integer unit, which leaves three operations a step
 //    of the plain loop's seven.
 //  - A lane whose orbit has ended takes up another at once, and does not wait for its neighbours. A warp sorts pixels
@@ -7,6 +7,7 @@
 //  - The burst in which an orbit escaped is taken again with checks, to find the step. Such orbits are stacked too,
 //    until there is a full warp of them.
 #include "core/array/indexing.h"
+#include "core/ops/mandelbrot/bulbs.h"
 #include "cuda/kernel/kernel.cuh"
 #include "cuda/kernel/last_block.cuh"
 #include "cuda/ops/mandelbrot/mandelbrot_args.h"
@@ -93,8 +94,9 @@ __device__ bool start_pixel(const Picture& picture, const Column& column, Orbit&
   if (!surely_interior(orbit.cx, orbit.cy)) {
     orbit.k = advance(orbit.cx, orbit.cy, orbit.x, orbit.y, 0, kFirstSteps);
     if (orbit.k == kFirstSteps && max_iter > kFirstSteps) {
-      if (may_burst(orbit.cx, orbit.cy)) return true;
-      orbit.k = count_from(orbit.cx, orbit.cy, orbit.x, orbit.y, orbit.k, max_iter);
+      const bool interior = in_a_bulb(orbit.cx, orbit.cy);
+      if (!interior && may_burst(orbit.cx, orbit.cy)) return true;
+      orbit.k = interior ? max_iter : count_from(orbit.cx, orbit.cy, orbit.x, orbit.y, orbit.k, max_iter);
     }
   }
   *orbit.count = min(orbit.k, max_iter);

@@ -58,6 +58,15 @@ DEVICE_TEST("mandelbrot keeps its counts at the edges of the cardioid and the bu
   }
 }
 
+DEVICE_TEST("mandelbrot keeps its counts in and around the next largest bulbs", "[mandelbrot]") {
+  for (const double side : {1, -1}) {
+    check_around(on, {-0.125, side * 0.744}, 0.1, 3000);
+    check_around(on, {-1.309, 0}, 0.06, 3000);
+    check_around(on, {0.281, side * 0.531}, 0.045, 3000);
+    check_around(on, {-0.505, side * 0.563}, 0.04, 3000);
+  }
+}
+
 DEVICE_TEST("mandelbrot takes tiny, huge, mirrored and flat windows", "[mandelbrot]") {
   const double least = std::numeric_limits<double>::denorm_min();
   const double largest = std::numeric_limits<double>::max();
