@@ -12,9 +12,8 @@ Call::~Call() {
 }
 
 Choice Call::run_between_devices(const CopyOp& op) {
-  const Choice choice = choose([&] {
-    return placement_.choose({.bytes = submission_.bytes(), .most_flops = 0, .likely_flops = [] { return 0.0; }});
-  });
+  const Choice choice = choose(
+      [&] { return placement_.choose({.bytes = submission_.bytes(), .most = {}, .likely = [] { return Effort{}; }}); });
   submission_.require_reached_by(*choice.device);
   stop_if_cancelled();
   if (!plan_only_) submission_.run_copy(op, queue_on(*choice.device), Finish::kWhenItCan);
@@ -59,7 +58,8 @@ Choice Call::run_on(const Choice& choice, FunctionRef<void(Queue*)> submit) {
     submit(queue_on(*choice.device));
     return choice;
   } catch (const Error& error) {
-    if (choice.reason != KL_REASON_GPU_FASTER || error.status != KL_OUT_OF_MEMORY || !may_run_twice_) throw;
+    const bool spoilt_input = overwrites_input_ && submission_.staged_writes();
+    if (choice.reason != KL_REASON_GPU_FASTER || error.status != KL_OUT_OF_MEMORY || spoilt_input) throw;
     log(KL_LOG_DEBUG, name_, " runs on cpu instead: ", error.message);
   }
   // The caller did not ask for the GPU, so its being full is no error. All that the call holds is a workspace there.

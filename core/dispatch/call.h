@@ -32,15 +32,15 @@ class Call {
   Choice run(const Checked& op) {
     const auto likely = [&] {
       if constexpr (requires { likely_flops(op); }) {
-        return likely_flops(op);
+        return effort_of(op, likely_flops(op));
       } else {
-        return cost(op).flops;
+        return effort_of(op, cost(op).flops);
       }
     };
     const Choice choice = choose([&] {
-      return placement_.choose({.bytes = submission_.bytes(), .most_flops = cost(op).flops, .likely_flops = likely});
+      return placement_.choose({.bytes = submission_.bytes(), .most = effort_of(op, cost(op).flops), .likely = likely});
     });
-    if constexpr (requires { overwrites_input(op); }) may_run_twice_ = !overwrites_input(op);
+    if constexpr (requires { overwrites_input(op); }) overwrites_input_ = overwrites_input(op);
     return run_on(choice, [&](Queue* queue) { submission_.run(op, queue); });
   }
   // For a user's code, which is ready only once its device is known. `make` takes that Device and returns the op.
@@ -85,7 +85,7 @@ class Call {
   Placement placement_;
   std::shared_ptr<Queue> queue_;
   bool plan_only_;
-  bool may_run_twice_ = true;
+  bool overwrites_input_ = false;
   Submission submission_;
 };
 

@@ -11,12 +11,11 @@ namespace {
 
 // The costs that a GPU adds to a call on host memory. They are fitted to the benchmark's `placement` row.
 constexpr double kCudaStartSeconds = 0.5;
-constexpr double kRoundTripSeconds = 80e-6;
+constexpr double kRoundTripSeconds = 60e-6;
 constexpr double kBytesPerSecondPerThread = 6e9;
-constexpr double kBusBytesPerSecond = 12e9;
-// The share of a device's peak that an op reaches.
-constexpr double kCpuEfficiency = 0.3;
-constexpr double kGpuEfficiency = 0.7;
+constexpr double kBusBytesPerSecond = 24e9;
+// The first so many cross before a second thread would help.
+constexpr double kBytesOfOneThread = 1 << 20;
 
 // Of those that are not lost, the first that has started, or else the first.
 Device* readiest_gpu(const GpuList& found) {
@@ -89,11 +88,16 @@ Device& Placement::gpu_numbered(int ordinal) const {
 
 // For an op that computes far more than it moves.
 Choice Placement::weigh(const Demand& demand) const {
-  const double bytes_per_second = std::min(host_.threads() * kBytesPerSecondPerThread, kBusBytesPerSecond);
-  const double transfer_seconds = kRoundTripSeconds + (static_cast<double>(demand.bytes) / bytes_per_second);
-  const double cpu_flops = host_.flops() * kCpuEfficiency;
-  const double flops = demand.most_flops < transfer_seconds * cpu_flops ? demand.most_flops : demand.likely_flops();
-  const double cpu_seconds = flops / cpu_flops;
+  const auto threads = static_cast<double>(host_.threads());
+  const auto bytes = static_cast<double>(demand.bytes);
+  const double transfer_seconds = kRoundTripSeconds + (std::min(bytes, kBytesOfOneThread) / kBytesPerSecondPerThread) +
+                                  (bytes / std::min(threads * kBytesPerSecondPerThread, kBusBytesPerSecond));
+  const auto on_cpu = [&, flops = host_.flops() / threads](const Effort& effort) {
+    return effort.start_seconds +
+           (((effort.cpu_flops / flops) + effort.core_seconds) / std::min(threads, effort.most_threads));
+  };
+  const Effort effort = on_cpu(demand.most) < transfer_seconds ? demand.most : demand.likely();
+  const double cpu_seconds = on_cpu(effort);
   if (cpu_seconds < transfer_seconds) return {.device = &host_, .reason = KL_REASON_CPU_FASTER};
 
   // Even asking for the GPUs loads the driver, which is a good part of the start.
@@ -102,7 +106,7 @@ Choice Placement::weigh(const Demand& demand) const {
   Device* gpu = gpus_.inherited() ? nullptr : readiest_gpu(gpus_.list());
   if (gpu == nullptr) return {.device = &host_, .reason = KL_REASON_NO_GPU};
   if (!worth_starting && !gpu->warm()) return {.device = &host_, .reason = KL_REASON_GPU_COLD};
-  if (cpu_seconds < transfer_seconds + (flops / (gpu->flops() * kGpuEfficiency))) {
+  if (cpu_seconds < transfer_seconds + (effort.gpu_flops / gpu->flops() / (effort.in_f64 ? 1 : gpu->f64_slowdown()))) {
     return {.device = &host_, .reason = KL_REASON_CPU_FASTER};
   }
   if (!gpu->why_busy().empty()) gpu = first_free_gpu();
@@ -120,7 +124,7 @@ Device& Placement::device_named(DeviceName name) const {
 Choice Placement::choose(const Demand& demand) const {
   const DeviceName named = settings().device;
   if (named.kind != DeviceName::Kind::kAuto) return {.device = &device_named(named), .reason = KL_REASON_SETTING};
-  if (demand.most_flops > 0) return weigh(demand);
+  if (!demand.most.is_none()) return weigh(demand);
   // To reach a GPU the CPU would have to read all the data anyway, which is all that the op costs it.
   return {.device = &host_, .reason = KL_REASON_CPU_FASTER};
 }

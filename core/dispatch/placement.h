@@ -4,6 +4,7 @@
 #include <cstdint>
 #include "core/base/function_ref.h"
 #include "core/base/settings.h"
+#include "core/dispatch/effort.h"
 #include "core/runtime/device.h"
 #include "core/runtime/gpu_backend.h"
 
@@ -18,8 +19,8 @@ const char* reason_text(int32_t reason);
 // What a call on host memory would take.
 struct Demand {
   int64_t bytes;  // Those that would cross the bus.
-  double most_flops;
-  FunctionRef<double()> likely_flops;  // Asked only if `most_flops` leaves the choice open.
+  Effort most;
+  FunctionRef<Effort()> likely;  // Asked only if `most` leaves the choice open.
 };
 
 class Placement {

@@ -44,6 +44,8 @@ class Device : public Allocator {
   [[nodiscard]] virtual kl_device_info info() const = 0;
   // Double-precision instructions a second, counted a lane at a time, for choosing between devices.
   [[nodiscard]] virtual double flops() const = 0;
+  // How many f32 instructions it runs in the time of one of those.
+  [[nodiscard]] virtual double f64_slowdown() const { return 2; }
   // Whether the first use would be quick, because the process has paid for starting the device.
   [[nodiscard]] virtual bool warm() const { return true; }
   // Pays for that now. It throws if another process has the device to itself, or has left no memory for this one.

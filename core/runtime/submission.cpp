@@ -5,6 +5,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/errors.h"
+#include "core/base/scope_exit.h"
 #include "core/runtime/peer_copy.h"
 #include "core/runtime/profile.h"
 
@@ -92,7 +93,9 @@ void Submission::run_op(const Op& op, Queue* queue, Finish finish, FunctionRef<v
   if (!needs_staging) return queue->submit(op, effects_, finish);
   // A call that is cancelled while earlier work runs has spoilt nothing yet.
   if (effects_.writes_buffer() && can_be_cancelled()) queue->wait_or_cancel();
-  effects_.run([&] { staged(Stager(*queue, host_)); });
+  const Stager stager(*queue, host_);
+  const ScopeExit note([&] { staged_writes_ = stager.has_written(); });
+  effects_.run([&] { staged(stager); });
 }
 
 void Submission::run_directly(const Device& device, Queue* earlier, FunctionRef<void()> work) {

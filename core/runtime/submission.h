@@ -76,6 +76,8 @@ class Submission {
   void drop_operands() noexcept;
   // The queue that the call has waited for, if any.
   [[nodiscard]] Queue* awaited() const { return awaited_; }
+  // Whether a GPU has begun to return its results to the host's arrays.
+  [[nodiscard]] bool staged_writes() const { return staged_writes_; }
 
  private:
   struct Pinned {
@@ -100,6 +102,7 @@ class Submission {
   int64_t bytes_ = 0;
   bool touches_host_ = false;  // Ordinary host memory, which a GPU cannot address.
   bool has_host_view_ = false;
+  bool staged_writes_ = false;
   bool has_output_ = false;
   bool outputs_empty_ = true;
 };

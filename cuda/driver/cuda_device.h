@@ -30,6 +30,7 @@ class CudaDevice : public Device {
 
   [[nodiscard]] kl_device_info info() const override;
   [[nodiscard]] double flops() const override;
+  [[nodiscard]] double f64_slowdown() const override { return facts_.f64_slowdown; }
   [[nodiscard]] bool warm() const override { return context_.active(); }
   [[nodiscard]] bool healthy() const override { return !context_.lost(); }
 

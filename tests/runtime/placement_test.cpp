@@ -84,6 +84,24 @@ TEST_CASE("a search goes to a GPU for many queries, and stays on the CPU for one
   CHECK(plan(1024) == (has_gpu() ? KL_REASON_GPU_FASTER : KL_REASON_NO_GPU));
 }
 
+TEST_CASE("a long sort or a large product goes to a GPU, and a short one stays on the CPU", "[placement]") {
+  const Setting automatic("device", "auto");
+  const Setting threads("threads", "2");
+  constexpr int64_t kLongest = 1 << 13;
+  const Mapping in(kLongest * kLongest * 4);
+  const Mapping out(kLongest * kLongest * 4);
+  for (const int64_t side : {int64_t{8}, kLongest}) {
+    const kl_view x = host_view(in.begin(), KL_F32, {side, side});
+    const kl_view y = host_view(out.begin(), KL_F32, {side, side});
+    const int32_t reason = side == 8 ? KL_REASON_CPU_FASTER : has_gpu() ? KL_REASON_GPU_FASTER : KL_REASON_NO_GPU;
+    auto call = sized(kl_call{.flags = KL_CALL_PLAN_ONLY});
+    must(kl_sort, 0, sized<kl_sort_desc>(), x, y, nullptr, &call);
+    CHECK(call.reason == reason);
+    must(kl_matmul, 0, x, x, y, nullptr, &call);
+    CHECK(call.reason == reason);
+  }
+}
+
 TEST_CASE("work that the CPU finishes sooner does not load the driver", "[placement][process]") {
   in_new_process({}, [] {
     std::vector<float> x(1 << 20, 1);

@@ -1,6 +1,7 @@
 // GPUs that are prohibited, busy, full or lost.
 #include <algorithm>
 
+#include "tests/data/dtypes.h"
 #include "tests/driver/cases/machine.h"
 #include "tests/ops/mandelbrot/reference.h"
 #include "tests/support/listener.h"
@@ -26,6 +27,16 @@ Bytes search_many(kl_queue queue, kl_call* report) {
   const Array indices(KL_I64, {1024, 2});
   must(kl_search, queue, matrix.view(), queries.view(), nullptr, values.view(), indices.view(), report);
   return indices.read();
+}
+
+// It must not add twice.
+Bytes scatter_many(kl_queue queue, kl_call* report) {
+  Random random(1);
+  const Array out = random.filled({KL_F32, {30'000}}, Values::kOrdinary);
+  const Array indices = with_integers({KL_I32, {100'000}}, random, 0, 29'999);
+  must(kl_scatter_add, queue, out.view(), indices.view(), random.filled({KL_F32, {100'000}}, Values::kOrdinary).view(),
+       report);
+  return out.read();
 }
 
 void require_placed(const Job& job, const std::string& id, int32_t reason) {
@@ -98,7 +109,7 @@ TEST_CASE("an automatically placed call that finds the GPU full goes on with the
     CUdeviceptr all = 0;
     DRIVER(cuMemGetInfo)(&free, &total);
     REQUIRE(DRIVER(cuMemAlloc)(&all, free) == CUDA_SUCCESS);
-    for (const Job& job : {Job(draw), Job(search_many)}) {
+    for (const Job& job : {Job(draw), Job(search_many), Job(scatter_many)}) {
       const Listener log(KL_LOG_DEBUG);
       require_placed(job, "cpu", KL_REASON_GPU_UNUSABLE);
       REQUIRE(lines_with(log.heard, "runs on cpu instead").size() == 1);
