@@ -85,10 +85,10 @@ std::vector<Matrices> with_mirrors(const std::vector<Matrices>& cases) {
 }
 
 // 64 to 256 MiB, with the short side spread evenly over its logarithm. One case in five is a batch of small matrices.
-std::vector<Matrices> seeded_shapes(int count) {
+std::vector<Matrices> seeded_shapes(uint64_t seed, int count) {
   constexpr Element kElements[] = {kU8, kF16, kF32, kF64, kC128};
   int64_t draws = 0;
-  const auto pick = [&](uint32_t choices) { return random_at<uint32_t>(7, draws++) % choices; };
+  const auto pick = [&](uint32_t choices) { return random_at<uint32_t>(seed, draws++) % choices; };
   const auto between = [&](double low, double high) {
     return std::llround(low * std::pow(high / low, pick(1 << 20) * 0x1p-20));
   };
@@ -120,6 +120,8 @@ const Register kNarrow("transpose.narrow", [](Row& row) {
   against_copy(row, with_mirrors({{kU8, 16384, 16384}, {kU8, 1 << 25, 3}, {kF16, 16384, 16384}, {kF16, 1 << 25, 3}}));
 });
 const Register kOdd("transpose.odd", [](Row& row) { against_copy(row, {{kF32, 16383, 16385}}); });
-const Register kSweep("transpose.sweep", [](Row& row) { against_copy(row, seeded_shapes(200), Depth::kSweep); });
+const Register kSweep("transpose.sweep", [](Row& row) {
+  for (const uint64_t seed : {7, 8, 9}) against_copy(row, seeded_shapes(seed, 200), Depth::kSweep);
+});
 
 }  // namespace bench::transpose_rows

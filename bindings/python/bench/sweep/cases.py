@@ -1,4 +1,4 @@
-"""The ops of the sweep. Each call makes its own result, in Kernlet and in the peer, as most programs do."""
+"""The ops of the sweep. Each call makes its own result, unless the op works in place, in Kernlet and in the peer."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -97,6 +97,11 @@ def transpose(draw: Drawer) -> Case:
     )
 
 
+def scalar_out(x: Any, dtype: str) -> Any:
+    """Where a single result goes, so that it stays on the GPU as PyTorch's does, and neither side waits for it."""
+    return kl.empty((), dtype, device=x.device) if isinstance(x, kl.Array) else None
+
+
 @maker
 def dot(draw: Drawer) -> Case:
     x = any_array(draw, FLOATS, 1, 2, 2, 2)
@@ -105,7 +110,9 @@ def dot(draw: Drawer) -> Case:
             "dot", [x, x], kl.dot, lambda _, x, y: np.vecdot(x, y), lambda t, x, y: t.linalg.vecdot(x, y), x.shape[-1]
         )
     y = draw.operand(x.shape[-1:], x.dtype, layout="C")
-    return Case("dot", [x, y], kl.dot, lambda _, x, y: x @ y, lambda _, x, y: x @ y, x.shape[-1])
+    result = "float64" if x.dtype == "float64" else "float32"
+    ours = kl.dot if len(x.shape) == 2 else lambda x, y: kl.dot(x, y, scalar_out(x, result))
+    return Case("dot", [x, y], ours, lambda _, x, y: x @ y, lambda _, x, y: x @ y, x.shape[-1])
 
 
 @maker
@@ -122,12 +129,18 @@ def reduce(draw: Drawer) -> Case:
     axis = draw.choice([None, *range(len(x.shape))])
     extent = int(np.prod(x.shape)) if axis is None else x.shape[axis]
     extra: dict[str, int] = {"correction": 0} if name == "var" else {}
+    # With an axis, a single result stays on the GPU as PyTorch's does, and neither side waits for it.
+    keeps = axis is None or len(x.shape) == 1
+
+    def by_torch(torch: Any, x: Any) -> Any:
+        return getattr(torch, "amax" if name == "max" else name)(x, dim=axis, **extra)
+
     return Case(
         f"{name} along {axis}",
         [x],
-        lambda x: getattr(kl, name)(x, axis),
-        lambda _, x: getattr(np, name)(x, axis),
-        lambda t, x: getattr(t, "amax" if name == "max" else name)(x, dim=axis, **extra),
+        lambda x: getattr(kl, name)(x, axis, keepdims=keeps),
+        lambda _, x: getattr(np, name)(x, axis, keepdims=keeps),
+        by_torch,
         extent if name in ("sum", "mean", "var") else 0,
     )
 
@@ -228,25 +241,29 @@ def scatter_add(draw: Drawer) -> Case:
     rows = draw.log_uniform(1, values.shape[0])
     shape = (rows, *values.shape[1:])
 
+    # Each side goes on adding to its own array, whose first sums are checked.
+    outs: dict[str, Any] = {}
+
+    def out_of(side: str, make: Callable[[], Any]) -> Any:
+        return outs[side] if side in outs else outs.setdefault(side, make())
+
     def by_numpy(_: Any, at: Any, values: Any) -> Any:
-        out = np.zeros(shape, values.dtype)
-        np.add.at(out, at, values)
-        return out
+        np.add.at(out_of("peer", lambda: np.zeros(shape, values.dtype)), at, values)
+        return outs["peer"]
 
     def ours(at: Any, values: Any) -> Any:
-        zeros = (
-            kl.zeros(shape, values.dtype, device=values.device)
-            if isinstance(values, kl.Array)
-            else np.zeros(shape, values.dtype)
-        )
-        return kl.scatter_add(zeros, at, values)
+        def zeros() -> Any:
+            on_device = isinstance(values, kl.Array)
+            return kl.zeros(shape, values.dtype, device=values.device) if on_device else np.zeros(shape, values.dtype)
+
+        return kl.scatter_add(out_of("ours", zeros), at, values)
 
     return Case(
         "scatter_add",
         [draw.operand(values.shape[:1], "int64", "below", rows, "C"), values],
         ours,
         by_numpy,
-        lambda _, at, values: values.new_zeros(shape).index_add_(0, at, values),
+        lambda _, at, values: out_of("peer", lambda: values.new_zeros(shape)).index_add_(0, at, values),
         values.shape[0] // rows + 10,
     )
 
@@ -278,7 +295,7 @@ def histogram(draw: Drawer) -> Case:
     )
 
 
-def draw_case(seed: int, number: int, least_bytes: int) -> Case:
+def draw_case(seed: int, number: int, least_bytes: int, scale: int = 1) -> Case:
     """The ops take turns, and a case depends on nothing but these arguments."""
     makers = list(MAKERS.values())
-    return makers[number % len(makers)](Drawer(f"{seed} {number}", least_bytes))
+    return makers[number % len(makers)](Drawer(f"{seed} {number}", least_bytes, scale))

@@ -37,11 +37,12 @@ class Operand(NamedTuple):
 
 
 class Drawer(random.Random):
-    """Its arrays have between `least_bytes` and four times that."""
+    """Its arrays have between `least_bytes` and four times that, before one axis is made `scale` times as long."""
 
-    def __init__(self, seed: str, least_bytes: int) -> None:
+    def __init__(self, seed: str, least_bytes: int, scale: int) -> None:
         super().__init__(seed)
         self.least_bytes = least_bytes
+        self.scale = scale
 
     def log_uniform(self, low: int, high: int) -> int:
         return round(low * math.pow(high / low, self.random()))
@@ -54,7 +55,8 @@ class Drawer(random.Random):
             usual = self.choice(USUAL_EXTENTS)
             extents.append(usual if usual <= room and self.random() < 0.7 else self.log_uniform(2, room))
         # The axis that takes the rest is most often the first.
-        extents.insert(self.choice([0, self.randint(0, len(extents))]), math.ceil(count / math.prod(extents)))
+        rest = self.scale * math.ceil(count / math.prod(extents))
+        extents.insert(self.choice([0, self.randint(0, len(extents))]), rest)
         return tuple(extents)
 
     def operand(self, shape: Shape, dtype: str, data: str = "noise", limit: int = 100, layout: str = "") -> Operand:

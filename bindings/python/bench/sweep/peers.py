@@ -39,6 +39,8 @@ def filled(operand: Operand, fractions: Any, convert: Any, permute: Any) -> Any:
 
 def agree(case: Case, ours: Any, theirs: Any) -> bool:
     """For two arrays of one peer, in double precision."""
+    if math.prod(ours.shape) == math.prod(theirs.shape) == 1:
+        ours = ours.reshape(theirs.shape)
     if ours.shape != theirs.shape or math.prod(ours.shape) == 0:
         return bool(ours.shape == theirs.shape)
     dtype = np.dtype(case.operands[-1].dtype)
@@ -48,8 +50,8 @@ def agree(case: Case, ours: Any, theirs: Any) -> bool:
     return bool(((abs(ours - theirs) <= slack) | (abs(theirs) == math.inf)).all())
 
 
-def beside_numpy(case: Case) -> tuple[float, float]:
-    """Our seconds and NumPy's."""
+def checked_beside_numpy(case: Case) -> list[Work]:
+    """Our work and NumPy's, whose results agree."""
     generator = np.random.default_rng(1)
 
     def array(operand: Operand) -> Any:
@@ -61,7 +63,13 @@ def beside_numpy(case: Case) -> tuple[float, float]:
     works: list[Work] = [lambda: case.ours(*arrays), lambda: case.numpy(np, *arrays)]
     with kl.settings(device="cpu"), np.errstate(all="ignore"):
         require(agree(case, *(np.array(work(), np.float64) for work in works)), str(case))
-        ours, theirs = (seconds_on_host(work) for work in works)
+    return works
+
+
+def beside_numpy(case: Case) -> tuple[float, float]:
+    """Our seconds and NumPy's."""
+    with kl.settings(device="cpu"), np.errstate(all="ignore"):
+        ours, theirs = (seconds_on_host(work) for work in checked_beside_numpy(case))
     return ours, theirs
 
 
@@ -78,8 +86,8 @@ def seconds_on_host(work: Work) -> float:
     return statistics.median(times)
 
 
-def beside_torch(case: Case) -> tuple[float, float]:
-    """Our seconds and PyTorch's."""
+def checked_beside_torch(case: Case) -> list[Work]:
+    """Our work and PyTorch's, whose results agree."""
     import torch
 
     torch.manual_seed(1)
@@ -102,5 +110,10 @@ def beside_torch(case: Case) -> tuple[float, float]:
     arrays = [kl.from_dlpack(each) for each in tensors]
     works: list[Work] = [lambda: case.ours(*arrays), lambda: case.torch(torch, *tensors)]
     require(agree(case, *map(result_of, works)), str(case))
-    ours, theirs = race_on_gpu(*works, rounds=3, sample_seconds=1e-3)
+    return works
+
+
+def beside_torch(case: Case) -> tuple[float, float]:
+    """Our seconds and PyTorch's."""
+    ours, theirs = race_on_gpu(*checked_beside_torch(case), rounds=3, sample_seconds=1e-3)
     return ours, theirs

@@ -1,0 +1,91 @@
+"""Runs cases of the sweep at their size and at ten times that, and prints how time and memory grow for each op."""
+
+import argparse
+import ctypes
+import math
+import re
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+# A bundle is never written to, and this must come before the imports below.
+# ruff: noqa: E402
+sys.dont_write_bytecode = True
+
+import numpy as np
+from gpu import race_on_gpu, wait
+from harness import Work
+from sweep.cases import MAKERS, Case, draw_case
+from sweep.peers import checked_beside_numpy, checked_beside_torch, seconds_on_host
+
+import kernlet as kl
+
+SCALE = 10
+
+
+class Cost(NamedTuple):
+    seconds: float
+    memory: float  # The most that the call takes, with its result, as a multiple of its operands' bytes.
+
+
+def process_bytes(field: str) -> int:
+    (kib,) = re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text(encoding="ascii"))
+    return 1024 * int(kib)
+
+
+def peak_on_host(work: Work) -> int:
+    """Linux resets a process's peak when asked to."""
+    kl.Device("cpu").trim()
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5", encoding="ascii")
+    before = process_bytes("VmRSS")
+    work()
+    return process_bytes("VmHWM") - before
+
+
+def peak_on_gpu(work: Work) -> int:
+    """The pool keeps all that the call has used, once it has no limit."""
+    gpu = kl.Device("cuda")
+    gpu.trim()
+    before = gpu.memory_stats().free_bytes
+    with kl.settings(pool_limit=before):
+        work()
+        wait()
+        return before - gpu.memory_stats().free_bytes
+
+
+def cost_of(case: Case, device: str) -> Cost:
+    given = sum(math.prod(operand.shape) * np.dtype(operand.dtype).itemsize for operand in case.operands)
+    with kl.settings(device=device):
+        if device == "cpu":
+            ours, _ = checked_beside_numpy(case)
+            return Cost(seconds_on_host(ours), peak_on_host(ours) / given)
+        ours, _ = checked_beside_torch(case)
+        return Cost(*race_on_gpu(ours, rounds=3, sample_seconds=1e-3), peak_on_gpu(ours) / given)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("device", choices=["cpu", "cuda"])
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--cases", type=int, default=5, help="for each op")
+    asked: Any = parser.parse_args()
+    least_bytes = (4 if asked.device == "cpu" else 16) << 20
+
+    print(
+        f"The most of each op's cases. Memory is a multiple of the operands' bytes.\n{'op':16}time grows  memory  then"
+    )
+    for first, op in enumerate(MAKERS):
+        numbers = range(first, asked.cases * len(MAKERS), len(MAKERS))
+        usual, large = (
+            [cost_of(draw_case(asked.seed, number, least_bytes, scale), asked.device) for number in numbers]
+            for scale in (1, SCALE)
+        )
+        growth, number = max((b.seconds / a.seconds, n) for a, b, n in zip(usual, large, numbers, strict=True))
+        memory = (max(cost.memory for cost in costs) for costs in (usual, large))
+        case = draw_case(asked.seed, number, least_bytes)
+        print(f"{op:16}{growth:10.1f}", *(f"{each:6.2f}" for each in memory), f" {case}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
