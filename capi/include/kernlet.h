@@ -889,8 +889,9 @@ KL_API kl_status kl_round_partial(const int64_t* partial, int64_t length, kl_dty
 
 /* Merges the results of several searches, as if one index with that KL_METRIC had held all their rows. `scores` (f32)
  * and `ids` (i64) are (searches, count, n), or (searches, n) for one query, and a negative id marks an empty place.
- * `best_scores` and `best_ids` are (count, k), or (k), and are filled as by kl_index_search. An id that comes again
- * with the same score is kept once. The views are in host memory, and the call returns when it is done. */
+ * `best_scores` and `best_ids` are (count, k), or (k), and are filled as by kl_index_search. Each search must have
+ * its best first. An id that comes again is kept once, and refused if its score differs. The views are in host memory,
+ * and the call returns when it is done. */
 KL_API kl_status kl_merge_results(int32_t metric, const kl_view* scores, const kl_view* ids, const kl_view* best_scores,
                                   const kl_view* best_ids, kl_error** error);
 

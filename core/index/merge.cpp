@@ -12,6 +12,36 @@
 #include "core/ops/index/hit.h"
 
 namespace kl::nearest {
+namespace {
+
+// One query's hits from all the searches, each of which must have them best first.
+void gather_hits(const Merge& merge, int64_t query, std::vector<Hit>& hits) {
+  const View& scores = merge.scores;
+  const View& ids = merge.ids;
+  hits.clear();
+  for (int64_t search = 0; ids.count() != 0 && search < ids.extent(0); ++search) {
+    const float* score = scores.as<const float>() + (search * scores.stride(0)) + (query * scores.stride(1));
+    const int64_t* id = ids.as<const int64_t>() + (search * ids.stride(0)) + (query * ids.stride(1));
+    const size_t first = hits.size();
+    for (int64_t i = 0; i < ids.extent(2); ++i) {
+      const Hit hit = Hit::of(merge.metric, score[i * scores.stride(2)], id[i * ids.stride(2)]);
+      if (!hit.exists()) continue;
+      require(hits.size() == first || hit.key <= hits.back().key, "the scores of search ", search, " for query ", query,
+              " are not best first; was it made with another metric?");
+      hits.push_back(hit);
+    }
+  }
+}
+
+void require_one_score_an_id(std::vector<Hit>& hits) {
+  std::ranges::sort(hits, {}, &Hit::id);
+  const auto clash =
+      std::ranges::adjacent_find(hits, [](const Hit& a, const Hit& b) { return a.id == b.id && a.key != b.key; });
+  if (clash != hits.end())
+    fail(KL_INVALID_ARGUMENT, "the id ", clash->id, " has two scores; each row needs an id that no other shard uses");
+}
+
+}  // namespace
 
 Merge checked_merge(Merge given) {
   auto& [metric, scores, ids, best_scores, best_ids] = given;
@@ -45,15 +75,12 @@ void merge_results(const Merge& merge) {
   hits.reserve(places);
   for (int64_t query = 0; query < ids.extent(1); ++query) {
     stop_if_cancelled();
-    hits.clear();
-    for (int64_t search = 0; places != 0 && search < ids.extent(0); ++search) {
-      const float* score = scores.as<const float>() + (search * scores.stride(0)) + (query * scores.stride(1));
-      const int64_t* id = ids.as<const int64_t>() + (search * ids.stride(0)) + (query * ids.stride(1));
-      for (int64_t i = 0; i < ids.extent(2); ++i) {
-        const Hit hit = Hit::of(metric, score[i * scores.stride(2)], id[i * ids.stride(2)]);
-        if (hit.exists()) hits.push_back(hit);
-      }
-    }
+    gather_hits(merge, query, hits);
+    require_one_score_an_id(hits);
+  }
+  for (int64_t query = 0; query < ids.extent(1); ++query) {
+    stop_if_cancelled();
+    gather_hits(merge, query, hits);
     std::ranges::sort(hits, &Hit::beats);
     const int64_t found = std::unique(hits.begin(), hits.end(), std::not_fn(&Hit::beats)) - hits.begin();
     for (int64_t i = 0; i < best_ids.extent(1); ++i) {

@@ -38,11 +38,13 @@ internal static class ClusterTests
     {
         var random = new Random(2);
         IndexHit[] all = [.. Enumerable.Range(0, 90).Select(id => new IndexHit(id, random.Next(5)))];
-        IndexHit[][] results = [.. all.Reverse().Chunk(40)];
+        IndexHit[][] Shards(int sign) =>
+            [.. all.Reverse().Chunk(40).Select(shard => shard.OrderBy(hit => sign * hit.Score).ToArray())];
         Assert.Elements([.. all.OrderBy(hit => hit.Score).Take(30)],
-            ExactIndex.MergeResults(IndexMetric.L2, 30, results));
+            ExactIndex.MergeResults(IndexMetric.L2, 30, Shards(1)));
         Assert.Elements([.. all.OrderByDescending(hit => hit.Score)],
-            ExactIndex.MergeResults(IndexMetric.Dot, int.MaxValue, [.. results, all]));
+            ExactIndex.MergeResults(IndexMetric.Dot, int.MaxValue, [.. Shards(-1), .. Shards(-1)]));
+        Assert.Throws<ArgumentException>(() => ExactIndex.MergeResults(IndexMetric.Dot, 5, Shards(1)), "metric");
         Assert.Elements([], ExactIndex.MergeResults(IndexMetric.Dot, 5));
         Assert.Throws<ArgumentOutOfRangeException>(() => ExactIndex.MergeResults(IndexMetric.Dot, -1));
     }

@@ -16,16 +16,27 @@ Op merging(int32_t metric) {
 }
 
 CPU_TEST("a merge orders by score and then id, and pads what is left over", "[merge]") {
-  const Array scores = array_of(KL_F32, {2, 4}, {2, 0, -1, 0, 2, -0.0, -1, NAN});
   const Array ids = with_integers({KL_I64, {2, 4}}, {9, 8, 7, -1, 3, 5, 7, 1});
-  const auto check = [&](int32_t metric, const std::vector<double>& best, const std::vector<int64_t>& best_ids) {
+  const auto check = [&](int32_t metric, double sign, const std::vector<double>& best,
+                         const std::vector<int64_t>& best_ids) {
+    const Array scores = array_of(KL_F32, {2, 4}, {2 * sign, 0, -sign, 0, 2 * sign, -0.0, -sign, NAN});
     check_op(on, merging(metric), {scores, ids},
              {{Array(KL_F32, {std::ssize(best)}), encode(KL_F32, best)},
               {Array(KL_I64, {std::ssize(best)}), bytes_of(best_ids)}});
   };
-  check(KL_METRIC_DOT, {2, 2, -0.0, 0, -1, NAN, 0}, {3, 9, 5, 8, 7, 1, -1});
-  check(KL_METRIC_COSINE, {2}, {3});
-  check(KL_METRIC_L2, {-1, -0.0, 0, 2}, {7, 5, 8, 3});
+  check(KL_METRIC_DOT, 1, {2, 2, -0.0, 0, -1, NAN, 0}, {3, 9, 5, 8, 7, 1, -1});
+  check(KL_METRIC_COSINE, 1, {2}, {3});
+  check(KL_METRIC_L2, -1, {-2, -2, -0.0, 0, 1}, {3, 9, 5, 8, 7});
+}
+
+CPU_TEST("a merge refuses results of another metric, and shards that share an id", "[merge]") {
+  const Array scores = array_of(KL_F32, {2, 2, 2}, {1, 1, 0, 18, 1, 1, 1, 2});
+  const auto check = [&](int32_t metric, int64_t last_id, const char* cause) {
+    const Array ids = with_integers({KL_I64, {2, 2, 2}}, {0, 1, 0, 1, 2, 3, 2, last_id});
+    check_refused(on, merging(metric), {scores, ids, Array(KL_F32, {2, 2}), Array(KL_I64, {2, 2})}, refuses(cause));
+  };
+  check(KL_METRIC_DOT, 3, "metric");
+  check(KL_METRIC_L2, 1, "id 1");
 }
 
 CPU_TEST("a merge of any shape and strides keeps each query's best", "[merge]") {
@@ -34,12 +45,18 @@ CPU_TEST("a merge of any shape and strides keeps each query's best", "[merge]") 
     const Shape shape{random.between(0, 5), random.between(0, 4), random.between(0, 9)};
     const int64_t k = random.between(0, 20);
     const double sign = round % 2 == 0 ? 1 : -1;
-    std::vector<double> values(count_of(shape));
-    for (double& value : values) value = static_cast<double>(random.between(-3, 3));
+    // An id has one score, and each search has its best first.
+    std::vector<int64_t> numbers(count_of(shape));
+    std::vector<double> values;
+    const auto rank_of = [](int64_t id) { return static_cast<double>(((id + 1) * 5 % 7) - 3); };
+    for (int64_t& id : numbers) id = random.between(-1, 12);
+    for (auto first = numbers.begin(); first != numbers.end(); first += shape[2])
+      std::ranges::sort(first, first + shape[2], {}, rank_of);
+    values.reserve(numbers.size());
+    for (const int64_t id : numbers) values.push_back(sign * rank_of(id));
     const Array scores = random.layout(KL_F32, shape);
     scores.write(encode(KL_F32, values));
-    const Array ids = with_integers(random.layout(KL_I64, shape), random, -1, 12);
-    const auto numbers = values_of<int64_t>(ids.read());
+    const Array ids = with_integers(random.layout(KL_I64, shape), numbers);
 
     std::vector<double> best(shape[1] * k);
     std::vector<int64_t> best_ids(best.size(), -1);
