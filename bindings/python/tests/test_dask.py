@@ -19,6 +19,7 @@ import kernlet as kl
 distributed = pytest.importorskip("distributed")
 
 import dask.array as da  # noqa: E402
+from tblib import pickling_support  # noqa: E402
 
 from kernlet import _dask_devices  # noqa: E402
 from kernlet import dask as kd  # noqa: E402
@@ -287,6 +288,33 @@ def test_a_save_that_fails_leaves_the_old_one(client, tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
     with kd.ShardedIndex.load(client, tmp_path) as loaded:
         assert_same_index(loaded, whole)
+
+
+def test_a_save_spares_another_programs_manifest_and_replaces_a_damaged_one(client, tmp_path):
+    manifest = tmp_path / "manifest.json"
+    with filled(client, 2) as (sharded, whole):
+        manifest.write_text('{"name": "my app"}')
+        with pytest.raises(kl.FileError, match="another program's"):
+            sharded.save(tmp_path)
+        assert [path.read_text() for path in tmp_path.iterdir()] == ['{"name": "my app"}']
+        manifest.write_text('{"kern')
+        sharded.save(tmp_path)
+    with kd.ShardedIndex.load(client, tmp_path) as loaded:
+        assert_same_index(loaded, whole)
+
+
+def test_every_error_keeps_its_class_on_its_way_from_a_worker(client):
+    kinds = [kind for kind in vars(kl).values() if isinstance(kind, type) and issubclass(kind, kl.Error)]
+    pickling_support.install(*kinds)  # Dask does so for the classes that exist when it is imported.
+    assert kl.MissingFileError in kinds
+    for kind in kinds:
+        with pytest.raises(kind, match="the cause"):
+            client.submit(raising(kind("the cause", 1, "op")), pure=False).result()
+
+
+def test_workers_are_named_by_a_list(client):
+    with pytest.raises(kl.ArgumentError, match="list of addresses"):
+        kd.ShardedIndex(client, DIM, workers=2)
 
 
 @pytest.mark.parametrize("workers", [2, 3])

@@ -17,7 +17,7 @@ from numpy.typing import DTypeLike, NDArray
 from . import _dtypes
 from ._closing import Closing
 from ._dask_devices import Choice, Devices, choose_devices
-from ._dask_manifest import Manifest, publish, read_manifest, shard_path
+from ._dask_manifest import Manifest, publish, read_manifest, require_no_foreign_manifest, shard_path
 from ._dask_shard import BATCH_BYTES, Ids, Shard, dtype_name, shard_of
 from ._dask_workers import Reply, Workers, values
 from ._errors import Error, refusal
@@ -186,6 +186,7 @@ class ShardedIndex(Closing):
         paths = [(shard_path(folder, generation, number),) for number in range(len(self._workers))]
         with self._turns.owning("index_save", changing=False):
             self._settle("index_save")
+            self._workers.ask_first("index_save", require_no_foreign_manifest, folder)
             try:
                 counts = values(self._workers.call_each("index_save", Shard.save, paths))
                 if progress is not None:

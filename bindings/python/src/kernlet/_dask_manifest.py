@@ -70,6 +70,16 @@ def read_manifest(folder: Path) -> Manifest:
     return manifest
 
 
+def require_no_foreign_manifest(folder: Path) -> None:
+    """Other programs keep files of that name too. One of ours may be damaged, or newer."""
+    path = folder / _NAME
+    with file_errors("index_save"):
+        text = path.read_bytes() if path.exists() else b""
+    start = f'{{"{_VERSION_KEY}"'.encode()
+    if _VERSION_KEY.encode() not in text and not start.startswith(text):
+        raise make_error(f"{path} is another program's, and would be replaced", Status.FILE_ERROR, "index_save")
+
+
 def publish(folder: Path, manifest: Manifest) -> None:
     """Makes the manifest's shards, which are on the disk, the folder's save, and removes those of the one before."""
     with file_errors("index_save"):

@@ -46,6 +46,8 @@ class Workers:
             raise refusal(operation, f"client must be a distributed.Client, not {type(client).__name__}")
         if client.asynchronous:
             raise refusal(operation, "client is asynchronous, but must be a blocking one")
+        if addresses is not None and (isinstance(addresses, str) or not isinstance(addresses, Iterable)):
+            raise refusal(operation, f"workers is {addresses!r}, but must be a list of addresses")
         present = sorted(client.nthreads())
         self.addresses = present if addresses is None else list(dict.fromkeys(addresses))
         if absent := [address for address in self.addresses if address not in present]:

@@ -58,6 +58,9 @@ class KernelFaultError(Error):
 class FileError(Error, OSError):
     """An index's file cannot be read or written, or is damaged or too new."""
 
+    # tblib, which Dask pickles errors with, calls this. The inherited one is RuntimeError's, which refuses an OSError.
+    __new__ = OSError.__new__  # type: ignore[assignment]
+
 
 class MissingFileError(FileError, FileNotFoundError):
     """An index's file, or the folder for it, does not exist."""
