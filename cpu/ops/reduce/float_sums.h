@@ -70,11 +70,15 @@ struct FloatRun {
   }
 
   // Every partial sum is a multiple of the least term's last place, which is at least 2^-24 of that term.
+  [[nodiscard]] bool is_exact(double terms) const {
+    return (largest < LayoutOf<float>::kInfinity) &
+           (terms * std::bit_cast<float>(largest) <= 0x1p29 * std::bit_cast<float>(0 - least));
+  }
   [[nodiscard]] BoundedSum bounded(int64_t terms, int64_t depth) const {
     if (largest >= LayoutOf<float>::kInfinity) return {.specials = sum};
     const double most = static_cast<double>(terms) * std::bit_cast<float>(largest);
-    const bool is_exact = most <= 0x1p29 * std::bit_cast<float>(0 - least);
-    return {.high = sum, .radius = is_exact ? 0 : static_cast<double>(depth) * most * 0x1p-53};
+    return {.high = sum,
+            .radius = is_exact(static_cast<double>(terms)) ? 0 : static_cast<double>(depth) * most * 0x1p-53};
   }
 };
 

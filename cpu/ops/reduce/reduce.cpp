@@ -16,6 +16,7 @@
 #include "core/ops/sort/rank_order.h"
 #include "cpu/ops/reduce/largest.h"
 #include "cpu/ops/reduce/partial_lanes.h"
+#include "cpu/ops/reduce/plain_results.h"
 #include "cpu/ops/reduce/strips.h"
 #include "cpu/runtime/team.h"
 
@@ -53,6 +54,16 @@ uint64_t sum_row_exactly(const ReduceOp& op, int64_t row, Team team) {
   return total->finish(op.goal);
 }
 
+HWY_NOINLINE inline void store_results(const uint64_t* HWY_RESTRICT results, int64_t count, std::byte* out,
+                                       int64_t step, int bytes) {
+  dispatch_size<uint8_t, uint16_t, uint32_t, uint64_t>(unsigned_of_size(bytes), [&]<class Bits>(Bits) HWY_ATTR {
+    Bits* HWY_RESTRICT const to = reinterpret_cast<Bits*>(out);
+    const int64_t length = count, apart = step;
+    for (int64_t i = 0; apart == 1 && i < length; ++i) to[i] = static_cast<Bits>(results[i]);
+    for (int64_t i = 0; apart != 1 && i < length; ++i) to[i * apart] = static_cast<Bits>(results[i]);
+  });
+}
+
 // `Quick` is what the lanes hold.
 template <class Quick>
 class Reducer {
@@ -86,6 +97,7 @@ class Reducer {
 
     Evaluator evaluator;
     PartialLanes<Quick> lanes;
+    std::vector<uint64_t> results, are_plain;
   };
 
   void in_whole_strips(Team team, int64_t strip_bytes) const {
@@ -94,6 +106,13 @@ class Reducer {
       std::vector<Total> totals(strips_.width);
       for (int64_t number = begin; number < end; ++number) {
         const Strips::Strip strip = strips_[number];
+        if constexpr (requires(uint64_t bits) { plain_result(Quick{}, goal_, bits); }) {
+          if (strips_.columns > 1 && strips_.height <= round_) {
+            add_lines(*worker, strip, 0, strips_.height, nullptr);
+            finish_lanes(*worker, strip);
+            continue;
+          }
+        }
         add_lines(*worker, strip, 0, strips_.height, totals.data());
         finish(strip, totals.data(), Team());
       }
@@ -118,9 +137,10 @@ class Reducer {
     });
   }
 
-  // Sets `totals` to those of lines [begin, end) of the strip.
+  // Sets `totals` to those of lines [begin, end) of the strip. Those of one round may stay in the lanes instead.
   HWY_NOINLINE void add_lines(Worker& worker, Strips::Strip strip, int64_t begin, int64_t end, Total* totals) const {
-    auto& [evaluator, lanes] = worker;
+    Evaluator& evaluator = worker.evaluator;
+    PartialLanes<Quick>& lanes = worker.lanes;
     const int64_t width = strip.width;
     if constexpr (requires { totals->key; }) {
       if (strips_.columns == 1) {
@@ -142,7 +162,7 @@ class Reducer {
           lanes.add(terms + (done * width), std::min(depth_, lines - done) * width, line + done);
       }
       lanes.fold(width, depth_);
-      for (int64_t c = 0; c < width; ++c) {
+      for (int64_t c = 0; totals != nullptr && c < width; ++c) {
         const Total latest = total_of(lanes[c], bottom - top);
         if (top == begin) {
           totals[c] = latest;
@@ -191,18 +211,49 @@ class Reducer {
     }
   }
 
-  HWY_NOINLINE void finish(Strips::Strip strip, const Total* totals, Team team) const {
+  [[nodiscard]] int64_t out_step() const {
+    return op_.kept_axes == 0 ? 0 : op_.views.back().strides[op_.kept_axes - 1];
+  }
+  [[nodiscard]] std::byte* out_of(Strips::Strip strip) const {
     const View& out = op_.views.back();
-    const int64_t step = op_.kept_axes == 0 ? 0 : out.strides[op_.kept_axes - 1] * goal_.bytes;
-    std::byte* const first = out.data + (offset_of(out, op_.kept_axes, strip.first_row) * goal_.bytes);
-    for (int64_t c = 0; c < strip.width; ++c) {
-      uint64_t bits = 0;
-      const bool settled = totals[c].settle(goal_, bits);
-      if constexpr (std::is_floating_point_v<Term> || requires { totals->squares; }) {
-        if (!settled) bits = sum_row_exactly<Term>(op_, strip.first_row + c, team);
-      }
-      goal_.store(bits, first + (c * step));
+    return out.data + (offset_of(out, op_.kept_axes, strip.first_row) * goal_.bytes);
+  }
+
+  HWY_INLINE uint64_t result_of(const Total& total, int64_t row, Team team) const {
+    uint64_t bits = 0;
+    const bool settled = total.settle(goal_, bits);
+    if constexpr (std::is_floating_point_v<Term> || requires { total.squares; }) {
+      if (!settled) bits = sum_row_exactly<Term>(op_, row, team);
     }
+    return bits;
+  }
+
+  HWY_NOINLINE void finish(Strips::Strip strip, const Total* totals, Team team) const {
+    std::byte* const first = out_of(strip);
+    const int64_t step = out_step() * goal_.bytes;
+    for (int64_t c = 0; c < strip.width; ++c)
+      goal_.store(result_of(totals[c], strip.first_row + c, team), first + (c * step));
+  }
+
+  // Where rows are short, finishing them one by one would take longer than adding them up.
+  HWY_FLATTEN HWY_NOINLINE static uint64_t plain_results(const PartialLanes<Quick>& lanes, int64_t width,
+                                                         const Goal goal, uint64_t* HWY_RESTRICT results,
+                                                         uint64_t* HWY_RESTRICT are_plain) {
+    uint64_t all = 1;
+    for (int64_t c = 0; c < width; ++c) all &= are_plain[c] = plain_result(lanes[c], goal, results[c]) ? 1 : 0;
+    return all;
+  }
+
+  HWY_NOINLINE void finish_lanes(Worker& worker, Strips::Strip strip) const {
+    worker.results.resize(strips_.width);
+    worker.are_plain.resize(strips_.width);
+    uint64_t* const results = worker.results.data();
+    const bool all_plain = plain_results(worker.lanes, strip.width, goal_, results, worker.are_plain.data()) != 0;
+    for (int64_t c = 0; !all_plain && c < strip.width; ++c) {
+      if (worker.are_plain[c] == 0)
+        results[c] = result_of(total_of(worker.lanes[c], strips_.height), strip.first_row + c, Team());
+    }
+    store_results(results, strip.width, out_of(strip), out_step(), goal_.bytes);
   }
 
   const ReduceOp& op_;

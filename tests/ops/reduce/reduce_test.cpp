@@ -130,6 +130,25 @@ DEVICE_TEST("rows that cancel are summed exactly, be they few or many", "[reduce
   }
 }
 
+CPU_TEST("short columns of any values have the results of long ones", "[reduce]") {
+  Random random = seeded();
+  for (int32_t kind = KL_REDUCE_SUM; kind <= KL_REDUCE_COUNT_NONZERO; ++kind) {
+    if (kind == KL_REDUCE_VAR || kind == KL_REDUCE_STD) continue;
+    for (const kl_dtype dtype : {KL_F32, KL_F64, KL_F16, KL_I8, KL_U64}) {
+      for (const Values values : {Values::kAnyBits, Values::kOrdinary, Values::kIntegers, Values::kTiny}) {
+        const Array x =
+            random.filled({dtype, {random.between(1, 6), 150}}, is_float(dtype) ? values : Values::kAnyBits);
+        check_reduce(on.only(Place::kHost), desc_of(kind, 1), x);
+      }
+    }
+  }
+  // The first rounding of these means gives a tie of floats, which they are not.
+  for (const double side : {0x1p-52, -0x1p-52}) {
+    const Array x = array_of(KL_F32, {3, 1}, {3, 0x3p-24, side}).broadcast_to({3, 2});
+    check_reduce(on.only(Place::kHost), desc_of(KL_REDUCE_MEAN, 1), x);
+  }
+}
+
 DEVICE_TEST("ties in short sums and means go to even", "[reduce]") {
   Random random = seeded();
   for (const kl_dtype dtype : {KL_F32, KL_F64}) {
