@@ -2,6 +2,8 @@
 cmake_minimum_required(VERSION 3.16)
 project(four_kernels LANGUAGES C)
 
-find_package(kernlet 0.1 REQUIRED)
-add_executable(four_kernels four_kernels.c)
-target_link_libraries(four_kernels PRIVATE kernlet::kernlet)
+find_package(kernlet 0.2 REQUIRED)
+foreach(name four_kernels search)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE kernlet::kernlet)
+endforeach()
