@@ -1,13 +1,11 @@
 #include "core/ops/scatter_add/scatter_add.h"
 
 #include <bit>
-#include <utility>
 
 #include "core/array/checks.h"
 #include "core/array/overlap.h"
 #include "core/base/errors.h"
 #include "core/base/numbers.h"
-#include "core/ops/scatter_add/atomic_sums.h"
 #include "core/runtime/staging.h"
 
 namespace kl {
@@ -36,20 +34,6 @@ SortOp ScatterAddOp::grouping(std::byte* targets, std::byte* order, Space space)
           .key_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(out.extent(0))))};
 }
 
-ScatterPlan::ScatterPlan(const ScatterAddOp& op) : has_many_values(op.all_values().count() >= 64 << 20) {
-  const auto add = [&](int64_t size) { return std::exchange(bytes, bytes + round_up(size, kBufferAlignment)); };
-  const SortOp sort = op.grouping(nullptr, nullptr, Space::kGpu);
-  add(sort.keys.bytes());
-  order = add(sort.indices->bytes());
-  int64_t entries = op.indices.count();
-  for (int level = 0; level < 2; ++level) {
-    entries = entries_after(entries, chunk(level));
-    rows[level] = add(entries * int64_t{sizeof(int64_t)});
-    sums[level] = add(entries * op.columns().count * kSumBytes);
-  }
-  sorting = add(SortPlan(sort).bytes(1));
-}
-
 ScatterAddOp make_scatter_add(const View& out, const View& indices, const View& values) {
   require_dtype(out, std::span(RealDtypes::kCodes).subspan(1));
   require_same_dtype(out, values);
@@ -69,13 +53,6 @@ ScatterAddOp make_scatter_add(const View& out, const View& indices, const View& 
 Cost cost(const ScatterAddOp& op) {
   const View values = op.all_values();
   return cost_of_touching({&values, &op.indices, &op.indices, &op.indices});
-}
-
-int64_t gpu_workspace_bytes(const ScatterAddOp& op, int64_t room) {
-  if (op.indices.count() == 0) return 0;
-  if (AtomicPlan::suits(op) && AtomicPlan(op).bytes <= room / 2) return AtomicPlan(op).bytes;
-  const int64_t bytes = ScatterPlan(op).bytes;
-  return bytes <= room / 2 ? bytes : 0;
 }
 
 void steps(const ScatterAddOp& op, Submit submit) {

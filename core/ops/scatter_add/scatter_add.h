@@ -1,5 +1,3 @@
-// The indices are sorted, so that the values of each row of `out` lie together, and one thread sums them. A GPU has
-// another way too, in atomic_sums.h.
 #pragma once
 
 #include <array>
@@ -30,26 +28,6 @@ struct ScatterAddOp {
   [[nodiscard]] Indexer<2> columns() const;
   // Sorts `targets`, which holds the indices counted from the start, into itself and `order`.
   [[nodiscard]] SortOp grouping(std::byte* targets, std::byte* order, Space space) const;
-};
-
-// A GPU sums the sorted values in chunks. What a chunk cannot finish, its first and its last row, it leaves to the next
-// level as two entries.
-struct ScatterPlan {
-  static constexpr int64_t kSumBytes = 24;
-  static int64_t entries_after(int64_t entries, int64_t chunk) {
-    return entries <= chunk ? 0 : 2 * ceil_div(entries, chunk);
-  }
-
-  explicit ScatterPlan(const ScatterAddOp& op);
-  // A longer chunk leaves less to the next level, and a shorter one takes more threads and ends sooner.
-  [[nodiscard]] int64_t chunk(int level) const { return level != 0 ? 16 : has_many_values ? 256 : 64; }
-
-  bool has_many_values;
-  // Offsets in the workspace, which begins with the targets. The levels' rows and sums alternate between two places.
-  int64_t order = 0;
-  std::array<int64_t, 2> rows{}, sums{};
-  int64_t sorting = 0;
-  int64_t bytes = 0;
 };
 
 ScatterAddOp make_scatter_add(const View& out, const View& indices, const View& values);

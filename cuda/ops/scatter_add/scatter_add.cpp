@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "core/ops/scatter_add/atomic_sums.h"
+#include "core/ops/scatter_add/gpu_plans.h"
 #include "cuda/driver/stream.h"
 #include "cuda/kernel/warp.h"
 #include "cuda/ops/scatter_add/scatter_add_args.h"

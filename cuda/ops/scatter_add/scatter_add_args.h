@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/array/indexing.h"
-#include "core/ops/scatter_add/atomic_sums.h"
+#include "core/ops/scatter_add/gpu_plans.h"
 #include "cuda/kernel/divisor.h"
 
 namespace kl::cuda {

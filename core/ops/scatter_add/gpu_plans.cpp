@@ -1,4 +1,4 @@
-#include "core/ops/scatter_add/atomic_sums.h"
+#include "core/ops/scatter_add/gpu_plans.h"
 
 #include <utility>
 
@@ -29,6 +29,27 @@ AtomicPlan::AtomicPlan(const ScatterAddOp& op)
   slacks = add(sum_bytes);
   last_of_row = add(op.out.extent(0) * int64_t{sizeof(uint32_t)});
   earlier = add(op.indices.count() * int64_t{sizeof(uint32_t)});
+}
+
+ScatterPlan::ScatterPlan(const ScatterAddOp& op) : has_many_values(op.all_values().count() >= 64 << 20) {
+  const auto add = [&](int64_t size) { return std::exchange(bytes, bytes + round_up(size, kBufferAlignment)); };
+  const SortOp sort = op.grouping(nullptr, nullptr, Space::kGpu);
+  add(sort.keys.bytes());
+  order = add(sort.indices->bytes());
+  int64_t entries = op.indices.count();
+  for (int level = 0; level < 2; ++level) {
+    entries = entries_after(entries, chunk(level));
+    rows[level] = add(entries * int64_t{sizeof(int64_t)});
+    sums[level] = add(entries * op.columns().count * kSumBytes);
+  }
+  sorting = add(SortPlan(sort).bytes(1));
+}
+
+int64_t gpu_workspace_bytes(const ScatterAddOp& op, int64_t room) {
+  if (op.indices.count() == 0) return 0;
+  if (AtomicPlan::suits(op) && AtomicPlan(op).bytes <= room / 2) return AtomicPlan(op).bytes;
+  const int64_t bytes = ScatterPlan(op).bytes;
+  return bytes <= room / 2 ? bytes : 0;
 }
 
 }  // namespace kl
