@@ -19,7 +19,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("device", choices=["cpu", "cuda"])
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--cases", type=int, default=500)
+    parser.add_argument("--cases", type=int, default=500, help="how many to draw, of all the ops in turn")
     parser.add_argument(
         "--ops", nargs="+", choices=list(MAKERS), default=list(MAKERS), help="leave out the others' cases"
     )
@@ -43,6 +43,8 @@ def main() -> None:
             with asked.log.open("a", encoding="utf-8") as log:
                 print(json.dumps({"op": op, "case": str(case), "seconds": ours, "peer_seconds": theirs}), file=log)
 
+    if not lines:
+        parser.error(f"the first {asked.cases} cases have none of those ops")
     print("Each ratio is the peer's time over Kernlet's.")
     for ratio, line in sorted(lines)[: asked.worst]:
         print(f"{ratio:7.3f} {line}")

@@ -31,7 +31,8 @@ kl_status kl_histogram(kl_queue queue, const kl_view* x, const double* edges, co
     const View values = request.input(x, "x");
     const View bins = request.output(counts, "counts");
     const int64_t count = bins.count() + 1;
-    if (count <= kMostCarriedEdges) return request.run(make_histogram(values, std::span(&non_null(edges, "edges"), count), bins));
+    if (count <= kMostCarriedEdges)
+      return request.run(make_histogram(values, std::span(&non_null(edges, "edges"), count), bins));
     const kl_view list{.size = sizeof list,
                        .flags = KL_VIEW_CONTIGUOUS,
                        .host = const_cast<double*>(&non_null(edges, "edges")),

@@ -42,7 +42,8 @@ HistogramOp make_histogram(const View& x, const View& edges, const View& counts)
 
 HistogramOp make_histogram(const View& x, std::span<const double> edges, const View& counts) {
   const auto own = std::make_shared<std::vector<double>>(edges.begin(), edges.end());
-  HistogramOp op = make_histogram(x, contiguous_view(own->data(), {KL_F64}, std::array<int64_t, 1>{std::ssize(edges)}, Space::kHost), counts);
+  HistogramOp op = make_histogram(
+      x, contiguous_view(own->data(), {KL_F64}, std::array<int64_t, 1>{std::ssize(edges)}, Space::kHost), counts);
   op.own_edges = own;
   return op;
 }

@@ -57,15 +57,15 @@ class SortLauncher {
   [[nodiscard]] SortArrays copy(int which) const {
     std::byte* keys = op_.workspace.data + plan_.table_bytes(job_.rows) + (which * plan_.copy_bytes(job_.rows));
     const auto array = [&](std::byte* data, int64_t size) {
-      return rows_in(
-          contiguous_view(data, unsigned_of_size(size), std::array{job_.rows, plan_.length}, Space::kGpu));
+      return rows_in(contiguous_view(data, unsigned_of_size(size), std::array{job_.rows, plan_.length}, Space::kGpu));
     };
     return {array(keys, plan_.key_size), array(keys + plan_.key_bytes(job_.rows), plan_.index_size)};
   }
 
   void select() {
     if (plan_.gathered != 0) {
-      const View runs = contiguous_view(op_.workspace.data + plan_.gathered_at(job_.rows), op_.keys.dtype, op_.keys.axes(), Space::kGpu);
+      const View runs = contiguous_view(op_.workspace.data + plan_.gathered_at(job_.rows), op_.keys.dtype,
+                                        op_.keys.axes(), Space::kGpu);
       dispatch(unchecked_copy(op_.keys, runs), stream_);
       job_.from.keys = rows_in(runs);
     }

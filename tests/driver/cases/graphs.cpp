@@ -78,7 +78,7 @@ TEST_CASE("a product and a sort join a graph, and the calls that check their dat
                  spoils);
     REQUIRE_THAT(attempt(kl_scatter_add, queue, out, x, x, nullptr), spoils);
     REQUIRE_THAT(attempt(kl_bincount, queue, x, out, nullptr), spoils);
-    REQUIRE_THAT(attempt(kl_histogram, queue, x, edges.data(), out, nullptr), spoils);
+    must(kl_histogram, queue, x, edges.data(), buffer_view(output, KL_I64, {600}), nullptr);
     CUgraph graph = nullptr;
     DRIVER(cuStreamEndCapture)(stream, &graph);
     DRIVER(cuGraphDestroy)(graph);

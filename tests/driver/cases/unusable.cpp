@@ -32,8 +32,8 @@ Bytes search_many(kl_queue queue, kl_call* report) {
 // It must not add twice.
 Bytes scatter_many(kl_queue queue, kl_call* report) {
   Random random(1);
-  const Array out = random.filled({KL_F32, {30'000}}, Values::kOrdinary);
-  const Array indices = with_integers({KL_I32, {100'000}}, random, 0, 29'999);
+  const Array out = random.filled({KL_F32, {300'000}}, Values::kOrdinary);
+  const Array indices = with_integers({KL_I32, {100'000}}, random, 0, 299'999);
   must(kl_scatter_add, queue, out.view(), indices.view(), random.filled({KL_F32, {100'000}}, Values::kOrdinary).view(),
        report);
   return out.read();
