@@ -35,8 +35,8 @@ public static unsafe partial class Kernels
         where T : unmanaged => BinCount(x.AsView(), bins, options);
 
     /// <summary>
-    /// Counts the elements from each edge up to the next. Only the last bin includes its upper edge. Other elements, and
-    /// NaN, are not counted.
+    /// Counts the elements from each edge up to the next. Only the last bin includes its upper edge. Other elements,
+    /// and NaN, are not counted.
     /// </summary>
     /// <typeparam name="T">An integer, a real float or bool.</typeparam>
     /// <param name="x">The elements, in any shape.</param>

@@ -6,7 +6,7 @@ import math
 import re
 import sys
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 # A bundle is never written to, and this must come before the imports below.
 # ruff: noqa: E402
@@ -61,7 +61,8 @@ def cost_of(case: Case, device: str) -> Cost:
             ours, _ = checked_beside_numpy(case)
             return Cost(seconds_on_host(ours), peak_on_host(ours) / given)
         ours, _ = checked_beside_torch(case)
-        return Cost(*race_on_gpu(ours, rounds=3, sample_seconds=1e-3), peak_on_gpu(ours) / given)
+        (seconds,) = race_on_gpu(ours, rounds=3, sample_seconds=1e-3)
+        return Cost(seconds, peak_on_gpu(ours) / given)
 
 
 def main() -> None:
@@ -69,7 +70,7 @@ def main() -> None:
     parser.add_argument("device", choices=["cpu", "cuda"])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cases", type=int, default=5, help="for each op")
-    asked: Any = parser.parse_args()
+    asked = parser.parse_args()
     least_bytes = (4 if asked.device == "cpu" else 16) << 20
 
     print(
