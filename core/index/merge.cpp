@@ -14,10 +14,19 @@
 namespace kl::nearest {
 namespace {
 
+std::vector<Hit> room_for_hits(const Merge& merge) {
+  const int64_t places = merge.ids.count() / merge.ids.extent(1);
+  require_host_room(std::min<int64_t>(places, INT64_MAX / sizeof(Hit)) * int64_t{sizeof(Hit)});
+  std::vector<Hit> hits;
+  hits.reserve(places);
+  return hits;
+}
+
 // One query's hits from all the searches, each of which must have them best first.
 void gather_hits(const Merge& merge, int64_t query, std::vector<Hit>& hits) {
   const View& scores = merge.scores;
   const View& ids = merge.ids;
+  stop_if_cancelled();
   hits.clear();
   for (int64_t search = 0; ids.count() != 0 && search < ids.extent(0); ++search) {
     const float* score = scores.as<const float>() + (search * scores.stride(0)) + (query * scores.stride(1));
@@ -66,20 +75,20 @@ Merge checked_merge(Merge given) {
   return given;
 }
 
-void merge_results(const Merge& merge) {
-  const auto& [metric, scores, ids, best_scores, best_ids] = merge;
-  if (best_ids.count() == 0) return;
-  const int64_t places = ids.count() / ids.extent(1);
-  require_host_room(std::min<int64_t>(places, INT64_MAX / sizeof(Hit)) * int64_t{sizeof(Hit)});
-  std::vector<Hit> hits;
-  hits.reserve(places);
-  for (int64_t query = 0; query < ids.extent(1); ++query) {
-    stop_if_cancelled();
+void require_fit_to_merge(const Merge& merge) {
+  if (merge.best_ids.count() == 0) return;
+  std::vector<Hit> hits = room_for_hits(merge);
+  for (int64_t query = 0; query < merge.ids.extent(1); ++query) {
     gather_hits(merge, query, hits);
     require_one_score_an_id(hits);
   }
+}
+
+void merge_results(const Merge& merge) {
+  const auto& [metric, scores, ids, best_scores, best_ids] = merge;
+  if (best_ids.count() == 0) return;
+  std::vector<Hit> hits = room_for_hits(merge);
   for (int64_t query = 0; query < ids.extent(1); ++query) {
-    stop_if_cancelled();
     gather_hits(merge, query, hits);
     std::ranges::sort(hits, &Hit::beats);
     const int64_t found = std::unique(hits.begin(), hits.end(), std::not_fn(&Hit::beats)) - hits.begin();

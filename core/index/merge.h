@@ -15,6 +15,8 @@ struct Merge {
 
 // It also takes views that lack the axis of the queries.
 Merge checked_merge(Merge given);
+// Refuses inputs that no searches of one set of rows by that metric give.
+void require_fit_to_merge(const Merge& merge);
 void merge_results(const Merge& merge);
 
 }  // namespace kl::nearest

@@ -18,6 +18,11 @@ kl_status kl_merge_results(int32_t metric, const kl_view* scores, const kl_view*
                                                          .ids = request.input(ids, "ids"),
                                                          .best_scores = request.output(best_scores, "best_scores"),
                                                          .best_ids = request.output(best_ids, "best_ids")});
+    // A refusal within the call itself would mark its outputs as spoilt.
+    Request reading("merge_results", 0, nullptr);
+    reading.input(scores, "scores");
+    reading.input(ids, "ids");
+    reading.run_directly(cpu::host(), [&] { nearest::require_fit_to_merge(merge); });
     request.run_directly(cpu::host(), [&] { nearest::merge_results(merge); });
   });
 }
