@@ -8,7 +8,7 @@ from harness import Line, row
 from sweep.cases import draw_case
 from sweep.peers import beside_numpy, beside_torch
 
-SEED = 1
+SEED = 4
 CASES = 500
 
 
