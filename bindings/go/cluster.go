@@ -1,6 +1,7 @@
 package kernlet
 
 import (
+	"slices"
 	"unsafe"
 
 	"kernlet/internal/abi"
@@ -56,16 +57,19 @@ func MergeResults(metric Metric, k int, results ...[]Neighbor) ([]Neighbor, erro
 	if k < 0 {
 		return nil, refuse("merge_results", "k is %d, which is negative", k)
 	}
-	var scores []float32
-	var ids []int64
+	found, longest := 0, 0
 	for _, result := range results {
-		for _, neighbor := range result {
-			scores, ids = append(scores, neighbor.Score), append(ids, neighbor.ID)
+		found, longest = found+len(result), max(longest, len(result))
+	}
+	scores, ids := make([]float32, len(results)*longest), slices.Repeat([]int64{-1}, len(results)*longest)
+	for search, result := range results {
+		for i, neighbor := range result {
+			scores[search*longest+i], ids[search*longest+i] = neighbor.Score, neighbor.ID
 		}
 	}
-	bestScores, bestIDs := make([]float32, min(k, len(ids))), make([]int64, min(k, len(ids)))
-	err := MergeResultsInto(metric, Slice(bestScores), Slice(bestIDs), Slice(scores).withShape(1, len(ids)),
-		Slice(ids).withShape(1, len(ids)))
+	bestScores, bestIDs := make([]float32, min(k, found)), make([]int64, min(k, found))
+	err := MergeResultsInto(metric, Slice(bestScores), Slice(bestIDs), Slice(scores).withShape(len(results), longest),
+		Slice(ids).withShape(len(results), longest))
 	if err != nil {
 		return nil, err
 	}

@@ -69,6 +69,9 @@ func TestMergedResultsAreThoseOfOneIndex(t *testing.T) {
 		equal(t, must(kernlet.MergeResults(metric, math.MaxInt, slices.Repeat(results, 2)...)), want...)
 	}
 	equal(t, must(kernlet.MergeResults(kernlet.MetricDot, 5)))
+	two, one := []kernlet.Neighbor{{ID: 7, Score: 2}, {ID: 2, Score: 1}}, []kernlet.Neighbor{{ID: 4, Score: 3}}
+	equal(t, must(kernlet.MergeResults(kernlet.MetricDot, 5, two, nil, one)), one[0], two[0], two[1])
+	fails(t, failure(kernlet.MergeResults(kernlet.MetricL2, 5, one, two)), kernlet.ErrInvalidArgument, "search 1")
 	fails(t, failure(kernlet.MergeResults(kernlet.MetricDot, -1)), kernlet.ErrInvalidArgument, "negative")
 	fails(t, failure(kernlet.MergeResults(9, 1)), kernlet.ErrInvalidArgument, "metric")
 }

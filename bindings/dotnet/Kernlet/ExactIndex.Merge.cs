@@ -12,10 +12,14 @@ public sealed unsafe partial class ExactIndex
     {
         ArgumentOutOfRangeException.ThrowIfNegative(k);
         ArgumentNullException.ThrowIfNull(results);
-        IndexHit[] hits = [.. results.SelectMany(result => result ?? throw new ArgumentNullException(nameof(results)))];
-        float[] scores = Array.ConvertAll(hits, hit => hit.Score), bestScores = new float[Math.Min(k, hits.Length)];
-        long[] ids = Array.ConvertAll(hits, hit => hit.Id), bestIds = new long[bestScores.Length];
-        MergeResults(metric, scores.AsView([1, hits.Length]), ids.AsView([1, hits.Length]), bestScores, bestIds);
+        int[] lengths = Array.ConvertAll(results, hits => hits?.Length ?? throw new ArgumentNullException(nameof(results)));
+        int longest = lengths.DefaultIfEmpty().Max();
+        IndexHit[] padded =
+            [.. results.SelectMany(hits => hits.Concat(Enumerable.Repeat(new IndexHit(-1, 0), longest - hits.Length)))];
+        float[] scores = Array.ConvertAll(padded, hit => hit.Score), bestScores = new float[Math.Min(k, lengths.Sum())];
+        long[] ids = Array.ConvertAll(padded, hit => hit.Id), bestIds = new long[bestScores.Length];
+        MergeResults(
+            metric, scores.AsView([results.Length, longest]), ids.AsView([results.Length, longest]), bestScores, bestIds);
         return Hits(bestScores, bestIds);
     }
 

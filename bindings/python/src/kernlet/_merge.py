@@ -41,8 +41,12 @@ def merge_results(
             raise refusal(_OPERATION, f"result {number} has the shapes {scores.shape} and {ids.shape}, but {wanted}")
     if not pairs:
         raise refusal(_OPERATION, "results is empty")
-    scores, ids = (np.concatenate(arrays, axis=-1) for arrays in zip(*pairs, strict=True))
-    shape = (*scores.shape[:-1], places)
-    best = np.empty(shape, np.float32), np.empty(shape, np.int64)
-    _native.merge_results(_METRICS[metric], scores[np.newaxis], ids[np.newaxis], *best)
+    queries = pairs[0][0].shape[:-1]
+    padded = (len(pairs), *queries, max(ids.shape[-1] for _, ids in pairs))
+    all_scores, all_ids = np.zeros(padded, np.float32), np.full(padded, -1, np.int64)
+    for number, (scores, ids) in enumerate(pairs):
+        found = np.s_[number, ..., : ids.shape[-1]]
+        all_scores[found], all_ids[found] = scores, ids
+    best = np.empty((*queries, places), np.float32), np.empty((*queries, places), np.int64)
+    _native.merge_results(_METRICS[metric], all_scores, all_ids, *best)
     return best
