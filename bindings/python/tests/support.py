@@ -17,6 +17,7 @@ import numpy as np
 import kernlet as kl
 
 BINDING = Path(__file__).resolve().parent.parent
+INSIDE = (-1.757, -1.755, 0.0, 0.001)  # Points of the set that no shortcut recognises, on any device.
 FLOATS = [np.dtype(dtype) for dtype in (np.float16, ml_dtypes.bfloat16, np.float32, np.float64)]
 ADDABLE = [*FLOATS, np.dtype(np.uint8), np.dtype(np.int32), np.dtype(np.int64)]
 PARTICLE = np.dtype([("position", "f4", 3), ("tag", "u1"), ("mass", "f8")], align=True)  # As in kernels.cu.
@@ -83,9 +84,9 @@ def sampled(image, points, filter, edge):
 
 
 def keep_busy(queue):
-    """Queues some tens of milliseconds of work: points inside the set that no shortcut recognises."""
+    """Queues some tens of milliseconds of work."""
     counts = kl.empty((1, 2), np.uint32, queue=queue)
-    kl.mandelbrot(2, 1, (-0.1226, -0.1225, 0.7449, 0.745), 6_000_000, out=counts, queue=queue)
+    kl.mandelbrot(2, 1, INSIDE, 6_000_000, out=counts, queue=queue)
 
 
 def eventually(condition):

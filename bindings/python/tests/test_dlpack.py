@@ -1,6 +1,7 @@
 """The exchange protocols, with NumPy and with small producers of our own."""
 
 import mmap
+import sys
 import weakref
 
 import ml_dtypes
@@ -163,7 +164,8 @@ def test_an_export_outlives_its_array(device):
     assert shared.numpy().tolist() == list(range(100))
 
 
-def test_cuda_array_interface(gpu):
+def test_cuda_array_interface(gpu, monkeypatch):
+    monkeypatch.delitem(sys.modules, "torch", raising=False)  # For its sake alone, negative strides are withheld.
     a = noise((4, 6))
     x, out = kl.asarray(a, gpu), kl.empty((4, 3), np.float32, device=gpu)
     kl.add(CudaInterface(x[:, ::-2]), 1, out=CudaInterface(out))

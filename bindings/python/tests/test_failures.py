@@ -3,7 +3,7 @@
 import textwrap
 
 import pytest
-from support import run_script
+from support import INSIDE, run_script
 
 PRELUDE = """
 import contextlib, copy, os, pickle, resource, sys
@@ -59,9 +59,9 @@ def run(script):
 
 
 def test_work_that_stayed_with_the_parent_of_a_fork():
-    script = """
+    script = f"""
         x = kl.asarray(np.ones(100_000, np.float32))
-        kl.mandelbrot(2, 1, (-0.1226, -0.1225, 0.7449, 0.745), 10**8, out=kl.empty((1, 2), np.uint32))
+        kl.mandelbrot(2, 1, {INSIDE}, 10**8, out=kl.empty((1, 2), np.uint32))
         z = kl.add(x, x)
         if os.fork() == 0:
             try:

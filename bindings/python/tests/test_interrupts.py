@@ -4,14 +4,14 @@ import textwrap
 import time
 
 import pytest
-from support import python, run_script
+from support import INSIDE, python, run_script
 
-PRELUDE = """
+PRELUDE = f"""
 import os, signal, sys, threading, time
 import numpy as np, kernlet as kl
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts with it ignored.
-INSIDE = (-0.1226, -0.1225, 0.7449, 0.745)  # Points of the set that no shortcut recognises.
+INSIDE = {INSIDE}
 
 def press(*delays):
     for delay in delays:

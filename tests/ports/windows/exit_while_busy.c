@@ -22,7 +22,7 @@ static void draw(int64_t side, uint32_t max_iter) {
   const kl_view out = {
       .size = sizeof out, .host = counts, .dtype = KL_U32, .ndim = 2, .shape = {side, side}, .strides = {side, 1}};
   const kl_mandelbrot_desc desc = {
-      .size = sizeof desc, .max_iter = max_iter, .x0 = -0.13, .x1 = -0.12, .y0 = 0.74, .y1 = 0.75};
+      .size = sizeof desc, .max_iter = max_iter, .x0 = -1.757, .x1 = -1.755, .y0 = 0, .y1 = 0.001};
   kl_error* error = NULL;
   check(kl_mandelbrot(0, &desc, &out, NULL, &error), &error);
 }
