@@ -12,14 +12,16 @@ public sealed unsafe partial class ExactIndex
     {
         ArgumentOutOfRangeException.ThrowIfNegative(k);
         ArgumentNullException.ThrowIfNull(results);
-        int[] lengths = Array.ConvertAll(results, hits => hits?.Length ?? throw new ArgumentNullException(nameof(results)));
+        int[] lengths =
+            Array.ConvertAll(results, hits => hits?.Length ?? throw new ArgumentNullException(nameof(results)));
         int longest = lengths.DefaultIfEmpty().Max();
+        IndexHit empty = new(-1, 0);
         IndexHit[] padded =
-            [.. results.SelectMany(hits => hits.Concat(Enumerable.Repeat(new IndexHit(-1, 0), longest - hits.Length)))];
+            [.. results.SelectMany(hits => hits.Concat(Enumerable.Repeat(empty, longest - hits.Length)))];
         float[] scores = Array.ConvertAll(padded, hit => hit.Score), bestScores = new float[Math.Min(k, lengths.Sum())];
         long[] ids = Array.ConvertAll(padded, hit => hit.Id), bestIds = new long[bestScores.Length];
-        MergeResults(
-            metric, scores.AsView([results.Length, longest]), ids.AsView([results.Length, longest]), bestScores, bestIds);
+        ReadOnlySpan<long> shape = [results.Length, longest];
+        MergeResults(metric, scores.AsView(shape), ids.AsView(shape), bestScores, bestIds);
         return Hits(bestScores, bestIds);
     }
 
