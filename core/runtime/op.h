@@ -12,8 +12,8 @@
 //   gpu_workspace_bytes(const X&, room)       the same, for an op whose CPU kernel finds its own memory
 //   bool needs_host(const X&)                 whether the host works between its steps, so that a GPU must stage it
 //   bool halves(const X&, Submit)             submits it as two smaller ops, for a GPU with a watchdog
-//   bool overwrites_input(const X&)           whether it could not be run again once it has written, where it has an
-//   Effort double likely_flops(const X&)             a slower and closer estimate, where the cost is a worst case
+//   bool overwrites_input(const X&)           whether it could not be run again once it has written
+//   double likely_flops(const X&)             a slower and closer estimate, where the cost is a worst case
 #pragma once
 
 #include <initializer_list>
