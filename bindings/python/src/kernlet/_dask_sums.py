@@ -11,8 +11,7 @@ import numpy as np
 from . import _dtypes, _ops, _reductions
 from ._dtypes import DType
 from ._errors import refusal
-from ._host_data import addressable
-from ._partials import partial_dot, partial_sum, round_partial
+from ._partials import aligned, partial_dot, partial_sum, round_partial
 
 # A partial is a kilobyte, so a task that adds up many still costs less than scheduling one.
 _FAN_IN = 256
@@ -55,7 +54,7 @@ def _total(x: Any, of_chunk: Callable[[Any], Any], dtype: DType) -> Any:
 
 
 def _sum_of_integers(chunk: Any) -> Any:
-    return _reductions.sum(addressable(chunk) if isinstance(chunk, np.ndarray) else chunk)
+    return _reductions.sum(aligned(chunk))
 
 
 def _as_it_is(partial: Any) -> Any:

@@ -81,12 +81,11 @@ class Index(Closing):
     def __init__(
         self, dim: SupportsIndex, metric: Metric = "dot", dtype: DTypeLike = np.float32, device: DeviceLike = None
     ) -> None:
-        if not isinstance(metric, str) or metric not in _METRICS:
-            raise refusal("index_create", f"metric is {metric!r}, but must be one of {tuple(_METRICS)}")
+        scoring = metric_code(metric, "index_create")
         length, code = operator.index(dim), _row_code(dtype)
         if not 1 <= length <= _abi.INDEX_MAX_DIM:
             raise refusal("index_create", f"dim is {length}, but must be from 1 to {_abi.INDEX_MAX_DIM}")
-        self._adopt(_native.index_create(Device(device)._handle, _METRICS[metric], length, code))
+        self._adopt(_native.index_create(Device(device)._handle, scoring, length, code))
 
     def _adopt(self, handle: _native.Handle) -> None:
         info = _native.IndexInfo(handle)
@@ -310,6 +309,12 @@ def _real(array: NDArray[Any], given: object, operation: str) -> NDArray[Any]:
             else f" of {dtype.type.__name__.rstrip('_')}"
         )
     raise refusal(operation, f"{name} must be an array or list of real numbers of up to 64 bits, but got: {what}")
+
+
+def metric_code(metric: Metric, operation: str) -> int:
+    if not isinstance(metric, str) or metric not in _METRICS:
+        raise refusal(operation, f"metric is {metric!r}, but must be one of {tuple(_METRICS)}")
+    return _METRICS[metric]
 
 
 def _row_code(dtype: Any) -> int:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._errors import refusal
-from ._index import _METRICS, Metric
+from ._index import Metric, metric_code
 from ._layout import checked_count
 from ._on_host import on_host
 
@@ -25,8 +25,7 @@ def merge_results(
         k: The merged results are (count, k), or (k,). They are exact if each search was for at least so many.
         metric: That of the searches. An id that comes again with the same score is kept once.
     """
-    if not isinstance(metric, str) or metric not in _METRICS:
-        raise refusal(_OPERATION, f"metric is {metric!r}, but must be one of {tuple(_METRICS)}")
+    scoring = metric_code(metric, _OPERATION)
     places = checked_count(k, "k", _OPERATION)
     pairs = []
     for number, result in enumerate(results):
@@ -48,5 +47,5 @@ def merge_results(
         found = np.s_[number, ..., : ids.shape[-1]]
         all_scores[found], all_ids[found] = scores, ids
     best = np.empty((*queries, places), np.float32), np.empty((*queries, places), np.int64)
-    _native.merge_results(_METRICS[metric], all_scores, all_ids, *best)
+    _native.merge_results(scoring, all_scores, all_ids, *best)
     return best

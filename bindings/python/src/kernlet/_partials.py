@@ -25,7 +25,7 @@ def partial_sum(x: object, out: Any = None, *, queue: Queue | None = None, repor
     wherever `x` lives.
     """
     with Operands("partial_sum", queue) as operands:
-        terms = _aligned(operands.input(x))
+        terms = aligned(operands.input(x))
         target = _target(operands, out)
         _native.partial_sum(queue, report, terms, target)
     return target if out is None else out
@@ -36,13 +36,13 @@ def partial_dot(
 ) -> Any:
     """Returns the partial of the products of two vectors of one length and one dtype; see `partial_sum`."""
     with Operands("partial_dot", queue) as operands:
-        left, right = map(_aligned, operands.matching_inputs(x, y))
+        left, right = map(aligned, operands.matching_inputs(x, y))
         target = _target(operands, out)
         _native.partial_dot(queue, report, left, right, target)
     return target if out is None else out
 
 
-def _aligned(array: Operand) -> Operand:
+def aligned(array: Operand) -> Operand:
     """An array that has come over a network may lie at any address."""
     return addressable(array) if isinstance(array, np.ndarray) else array
 
