@@ -6,6 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "core/base/floats.h"
+
 namespace kl::cpu {
 namespace {
 
@@ -22,6 +24,7 @@ class Scheduler {
         schedule_(schedule),
         place_of_(code.instructions.size()),
         uses_(code.instructions.size()),
+        is_canonical_(code.instructions.size()),
         place_of_variable_(code.variables.size(), -1),
         depth_of_(code.labels) {
     for (const expr::Instruction& instruction : code.instructions) {
@@ -30,6 +33,9 @@ class Scheduler {
       }
     }
     for (const expr::Id id : code.outputs) ++uses_[id];
+    for (const expr::Instruction& instruction : code.instructions) {
+      if (makes_nan_canonical(instruction)) is_canonical_[instruction.operands[2]] = true;
+    }
     for (expr::Id id = 0; id < std::ssize(code.instructions); ++id) add(id);
     for (const expr::Id id : code.outputs) add_output(place_of_[id]);
     for (const int place : schedule.outputs) mention(place, now());
@@ -76,10 +82,25 @@ class Scheduler {
   [[nodiscard]] bool continues_last_step(const expr::Instruction& fma) const {
     const auto [sum, x, term] = fma.operands;
     if (code_.instructions[sum].opcode != Opcode::kFma || uses_[sum] != 1) return false;
-    const auto is_constant = [&](int place) { return schedule_.places[place].kind == Place::Kind::kConstant; };
+    const auto is_fixed = [&](int place) { return schedule_.places[place].kind == Place::Kind::kConstant; };
     const Step& last = schedule_.steps.back();
     return last.opcode == Opcode::kFma && last.result == place_of_[sum] && last.operands[1] == place_of_[x] &&
-           last.more_terms < kMostMoreTerms && is_constant(last.operands[2]) && is_constant(place_of_[term]);
+           last.more_terms < kMostMoreTerms && is_fixed(last.operands[2]) && is_fixed(place_of_[term]);
+  }
+
+  [[nodiscard]] bool is_constant(expr::Id id, uint64_t bits) const {
+    return code_.instructions[id].opcode == Opcode::kConstant && code_.instructions[id].immediate == bits;
+  }
+
+  // Whether it is isnan(x) ? NAN : x, for an x that a step computes and nothing else reads. That step can then do so
+  // itself, which makes a formula of one operation one loop from memory to memory.
+  [[nodiscard]] bool makes_nan_canonical(const expr::Instruction& select) const {
+    if (select.opcode != Opcode::kSelect || !expr::is_float(select.type)) return false;
+    const auto [flag, nan, x] = select.operands;
+    const Opcode maker = code_.instructions[x].opcode;
+    return code_.instructions[flag] == expr::Instruction{Opcode::kNotEqual, expr::Type::kBool, {x, x, expr::kNone}} &&
+           is_constant(nan, select.type == expr::Type::kF32 ? LayoutOf<float>::kNan : LayoutOf<double>::kNan) &&
+           uses_[x] == 3 && uses_[flag] == 1 && expr::is_arithmetic(maker) && maker != Opcode::kBitCast;
   }
 
   void add(expr::Id id) {
@@ -101,8 +122,18 @@ class Scheduler {
       case Opcode::kBitCast:
         place = place_of_[instruction.operands[0]];
         return;
+      case Opcode::kNotEqual:
+        if (is_canonical_[instruction.operands[0]]) return;
+        break;
+      case Opcode::kSelect: {
+        const auto [flag, yes, no] = instruction.operands;
+        const bool is_flag = expr::width_of(instruction.type) == 32 && is_constant(yes, 1) && is_constant(no, 0);
+        if (!is_flag && !makes_nan_canonical(instruction)) break;
+        place = place_of_[is_flag ? flag : no];
+        return;
+      }
       case Opcode::kFma:
-        if (continues_last_step(instruction)) {
+        if (!is_canonical_[id] && continues_last_step(instruction)) {
           Step& last = schedule_.steps.back();
           last.terms[last.more_terms++] = place_of_[instruction.operands[2]];
           place = last.result;
@@ -112,7 +143,7 @@ class Scheduler {
       default:
         break;
     }
-    Step step{.opcode = instruction.opcode, .type = instruction.type};
+    Step step{.opcode = instruction.opcode, .type = instruction.type, .canonical = is_canonical_[id]};
     for (size_t k = 0; k < 3 && instruction.operands[k] != expr::kNone; ++k)
       step.operands[k] = mention(place_of_[instruction.operands[k]], now());
     if (instruction.operands[0] != expr::kNone) step.from = code_.instructions[instruction.operands[0]].type;
@@ -195,6 +226,7 @@ class Scheduler {
   Schedule& schedule_;
   std::vector<int> place_of_;
   std::vector<int> uses_;
+  std::vector<bool> is_canonical_;
   std::vector<int> place_of_variable_;
   std::vector<int> depth_of_;
   std::vector<Life> lives_;

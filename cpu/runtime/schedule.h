@@ -20,6 +20,7 @@ struct alignas(64) Chunk {
   std::array<std::byte, kChunk * sizeof(uint64_t)> bytes;
 
   void fill(uint64_t bits, expr::Type type);
+  void repeat_first_byte() { bytes.fill(std::byte{bytes[0]}); }
 };
 
 struct Step {
@@ -32,6 +33,7 @@ struct Step {
   // Horner's rule as one step: a kFma goes on to result = fma(result, operands[1], term) for each of these constants.
   int more_terms = 0;
   std::array<int, kMostMoreTerms> terms{};
+  bool canonical = false;   // A NaN in its result becomes the one NaN.
   int block = 0;            // How deep the block lies that it begins, ends or leaves.
   int onward = 0;           // Where to go if no lane is active. For kRepeat, where to go if one is.
   bool to_nearest = false;  // It leaves the block that ends at `onward`.

@@ -45,7 +45,13 @@ template <class EachLine>
 HWY_INLINE void copy_lines(const uint8_t* from, uint8_t* to, int64_t count, bool streaming, const EachLine& each_line) {
   using D = hn::ScalableTag<uint8_t>;
   int64_t done = std::min(count, bytes_to_line(to));
-  if (done != 0) std::memcpy(to, from, done);
+  // A whole line across each end saves two calls. It would bring a streamed line into the cache.
+  const bool overlaps = !streaming && count >= kCacheLine;
+  if (overlaps) {
+    std::memcpy(to, from, kCacheLine);
+  } else if (done != 0) {
+    std::memcpy(to, from, done);
+  }
   for (; done + kCacheLine <= count; done += kCacheLine) {
     each_line(done);
     HWY_UNROLL(4)
@@ -57,7 +63,11 @@ HWY_INLINE void copy_lines(const uint8_t* from, uint8_t* to, int64_t count, bool
       }
     }
   }
-  if (done != count) std::memcpy(to + done, from + done, count - done);
+  if (overlaps) {
+    std::memcpy(to + count - kCacheLine, from + count - kCacheLine, kCacheLine);
+  } else if (done != count) {
+    std::memcpy(to + done, from + done, count - done);
+  }
 }
 
 template <class T>

@@ -11,8 +11,8 @@ HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD {
 namespace {
 
-template <class Stored>
-using HeldIn = std::conditional_t<sizeof(Stored) == 8, uint64_t, uint32_t>;
+// In bytes. A shorter one has too few whole cache lines.
+constexpr int64_t kShortestStreamedRun = 512;
 
 template <class To, class From>
 HWY_INLINE void move_run(To* HWY_RESTRICT to, int64_t to_step, const From* HWY_RESTRICT from, int64_t from_step,
@@ -21,6 +21,8 @@ HWY_INLINE void move_run(To* HWY_RESTRICT to, int64_t to_step, const From* HWY_R
     for (int64_t i = 0; i < count; ++i) to[i] = static_cast<To>(from[i]);
   } else if (count >= 16 && to_step == 1 && from_step == 0) {
     std::fill_n(to, count, static_cast<To>(*from));
+  } else if (count >= 16 && to_step == 1 && from_step == 2) {  // A step that the compiler knows becomes shuffles.
+    for (int64_t i = 0; i < count; ++i) to[i] = static_cast<To>(from[2 * i]);
   } else {
     for (int64_t i = 0; i < count; ++i) to[i * to_step] = static_cast<To>(from[i * from_step]);
   }
@@ -28,7 +30,7 @@ HWY_INLINE void move_run(To* HWY_RESTRICT to, int64_t to_step, const From* HWY_R
 
 }  // namespace
 
-ElementWalk::ElementWalk(const View& view) : view_(view) {
+ElementWalk::ElementWalk(const View& view, bool packed) : view_(view), packed_(packed) {
   view_.ndim = 0;
   for (int axis = 0; axis < view.ndim; ++axis) {
     if (view.shape[axis] == 1) continue;
@@ -59,6 +61,15 @@ HWY_INLINE void ElementWalk::for_each_run(int64_t first, int64_t count, const Ru
   }
 }
 
+// Calls move(Stored(), Held()) with the types of an element in the view and in a block.
+template <class Move>
+HWY_INLINE void ElementWalk::with_types(const Move& move) const {
+  if (packed_) return move(uint8_t(), uint8_t());
+  dispatch_size<uint8_t, uint16_t, uint32_t, uint64_t>(view_.dtype, [&]<class Stored>(Stored stored) HWY_ATTR {
+    move(stored, std::conditional_t<sizeof(Stored) == 8, uint64_t, uint32_t>());
+  });
+}
+
 std::byte* ElementWalk::run_at(int64_t first, int64_t count) const {
   if (view_.stride(-1) != 1 || is_index(view_)) return nullptr;
   const int64_t width = view_.extent(-1);
@@ -76,22 +87,25 @@ void ElementWalk::gather(int64_t first, int64_t count, void* block) const {
       for (int64_t i = 0; i < length; ++i, index += step) static_cast<int64_t*>(block)[done + i] = index;
     });
   }
-  dispatch_size<uint8_t, uint16_t, uint32_t, uint64_t>(view_.dtype, [&]<class Stored>(Stored) HWY_ATTR {
+  with_types([&]<class Stored, class Held>(Stored, Held) HWY_ATTR {
     for_each_run(first, count, [&](int64_t offset, int64_t done, int64_t length) HWY_ATTR {
-      move_run(static_cast<HeldIn<Stored>*>(block) + done, 1, view_.as<const Stored>() + offset, step, length);
+      move_run(static_cast<Held*>(block) + done, 1, view_.as<const Stored>() + offset, step, length);
     });
   });
 }
 
 void ElementWalk::scatter(int64_t first, int64_t count, const void* block, bool streaming) const {
   const int64_t bytes = view_.dtype.bytes();
-  if (std::byte* run = streaming && bytes >= 4 ? run_at(first, count) : nullptr)
-    return copy_lines(static_cast<const uint8_t*>(block), bytes_of(run), count * bytes, true,
-                      [](int64_t /*offset*/) {});
   const int64_t step = view_.stride(-1);
-  dispatch_size<uint8_t, uint16_t, uint32_t, uint64_t>(view_.dtype, [&]<class Stored>(Stored) HWY_ATTR {
+  if (streaming && !widens() && step == 1 && view_.extent(-1) * bytes >= kShortestStreamedRun) {
+    return for_each_run(first, count, [&](int64_t offset, int64_t done, int64_t length) HWY_ATTR {
+      copy_lines(static_cast<const uint8_t*>(block) + (done * bytes), bytes_of(view_.data) + (offset * bytes),
+                 length * bytes, true, [](int64_t /*offset*/) {});
+    });
+  }
+  with_types([&]<class Stored, class Held>(Stored, Held) HWY_ATTR {
     for_each_run(first, count, [&](int64_t offset, int64_t done, int64_t length) HWY_ATTR {
-      const auto* from = static_cast<const HeldIn<Stored>*>(block) + done;
+      const auto* from = static_cast<const Held*>(block) + done;
       if (static_cast<const void*>(from) != view_.as<Stored>() + offset)
         move_run(view_.as<Stored>() + offset, step, from, 1, length);
     });

@@ -4,6 +4,7 @@
 
 #include "core/base/cancel.h"
 #include "core/base/portable.h"
+#include "cpu/runtime/byte_code.h"
 
 namespace kl::cpu::KL_SIMD {
 namespace {
@@ -14,28 +15,41 @@ constexpr int64_t kStepsBetweenQuestions = 4096;
 
 }  // namespace
 
-Evaluator::Program::Program(const expr::Code& code) : schedule(code) {
+Evaluator::Program::Program(const expr::Code& code, bool packed) : schedule(code) {
   for (const Step& step : schedule.steps) {
     const bool is_plain = expr::is_arithmetic(step.opcode) || step.opcode == expr::Opcode::kRead;
-    loops.push_back(is_plain ? loop_of(step) : nullptr);
+    loops.push_back(packed ? byte_loop_of(step) : is_plain ? loop_of(step) : nullptr);
+  }
+  if (packed) {
+    for (Chunk& constant : schedule.constants) constant.repeat_first_byte();
+  } else if (const auto narrow = cpu::in_bytes(code)) {
+    in_bytes = std::make_unique<Program>(*narrow, true);
   }
 }
 
-const Evaluator::Program& Evaluator::program_of(const Formula& formula) {
+const Evaluator::Program& Evaluator::program_of(const Formula& formula, bool packed) {
   // The address stands for this vector target.
   static const char tag = 0;
   const auto address = reinterpret_cast<uintptr_t>(&tag);
-  return formula.translation<Program>({reinterpret_cast<const char*>(&address), sizeof address},
-                                      [&] { return std::make_shared<Program>(formula.code()); });
+  const Program& wide = formula.translation<Program>({reinterpret_cast<const char*>(&address), sizeof address},
+                                                     [&] { return std::make_shared<Program>(formula.code(), false); });
+  return packed ? *wide.in_bytes : wide;
+}
+
+bool Evaluator::can_pack(const BoundFormula& bound) {
+  return std::ranges::all_of(bound.views, [](const View& view) { return view.dtype.bytes() == 1; }) &&
+         std::ranges::all_of(bound.scalars, [](uint64_t bits) { return bits <= UINT8_MAX; }) &&
+         program_of(*bound.formula, false).in_bytes != nullptr;
 }
 
 uint32_t* Evaluator::unit(int64_t number) const {
   return reinterpret_cast<uint32_t*>(memory_.get() + scalars_) + (number * (block_ + kRegisterGap));
 }
 
-Evaluator::Evaluator(const BoundFormula& bound)
-    : program_(program_of(*bound.formula)),
-      block_(std::min(program_.schedule.block, round_up(bound.count(), kChunk))),
+Evaluator::Evaluator(const BoundFormula& bound, bool packed)
+    : program_(program_of(*bound.formula, packed)),
+      chunk_(packed ? 4 * kChunk : kChunk),
+      block_(std::min(program_.schedule.block, ceil_div(bound.count(), chunk_) * kChunk)),
       scalars_(std::ssize(bound.scalars)),
       has_waiting_(program_.schedule.masks) {
   const Schedule& schedule = program_.schedule;
@@ -48,25 +62,24 @@ Evaluator::Evaluator(const BoundFormula& bound)
       places_.push_back({const_cast<Chunk*>(&schedule.constants[place.number]), 0});
     } else if (place.kind == Place::Kind::kScalar) {
       memory_[place.number].fill(bound.scalars[place.number], place.type);
+      if (packed) memory_[place.number].repeat_first_byte();
       places_.push_back({&memory_[place.number], 0});
     } else {
       places_.push_back({unit(place.offset), kChunk});
     }
     if (place.kind != Place::Kind::kInput) continue;
-    const View& view = bound.views[place.number];
-    inputs_.push_back({.walk = ElementWalk(view),
+    inputs_.push_back({.walk = ElementWalk(bound.views[place.number], packed),
                        .place = static_cast<int>(places_.size() - 1),
-                       .copy = unit(place.offset),
-                       .needs_copy = view.dtype.bytes() < 4});
+                       .copy = unit(place.offset)});
   }
 }
 
 void Evaluator::run(int64_t first, int64_t count, void* destination) {
   const std::vector<Step>& steps = program_.schedule.steps;
   // A step reads whole chunks.
-  const bool may_borrow = count % kChunk == 0 || steps.empty();
+  const bool may_borrow = (count & (chunk_ - 1)) == 0 || steps.empty();
   for (const Input& input : inputs_) {
-    void* run = may_borrow && !input.needs_copy ? input.walk.run_at(first, count) : nullptr;
+    void* run = may_borrow && !input.walk.widens() ? input.walk.run_at(first, count) : nullptr;
     if (run == nullptr) input.walk.gather(first, count, input.copy);
     places_[input.place].data = run != nullptr ? run : input.copy;
   }
@@ -74,7 +87,7 @@ void Evaluator::run(int64_t first, int64_t count, void* destination) {
   const int output = program_.schedule.outputs.front();
   if (const Place& place = program_.schedule.places[output]; place.kind == Place::Kind::kRegister)
     places_[output].data = destination != nullptr && may_borrow ? destination : unit(place.offset);
-  const int64_t chunks = ceil_div(count, kChunk);
+  const int64_t chunks = ceil_div(chunk_ == kChunk ? count : ceil_div(count, 4), kChunk);
   for (size_t at = 0; at < steps.size(); ++at) program_.loops[at](steps[at], places_.data(), chunks);
 }
 

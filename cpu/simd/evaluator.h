@@ -18,11 +18,16 @@ namespace kl::cpu::KL_SIMD {
 
 class Evaluator {
  public:
-  explicit Evaluator(const BoundFormula& bound);
+  // One that is `packed` keeps each value in a byte, the outputs too.
+  explicit Evaluator(const BoundFormula& bound, bool packed = false);
+  // Whether it may be.
+  static bool can_pack(const BoundFormula& bound);
 
   // The most elements of one run.
-  static int64_t block_of(const Formula& formula) { return program_of(formula).schedule.block; }
-  [[nodiscard]] int64_t block() const { return block_; }
+  static int64_t block_of(const Formula& formula, bool packed = false) {
+    return program_of(formula, packed).schedule.block * (packed ? 4 : 1);
+  }
+  [[nodiscard]] int64_t block() const { return block_ / kChunk * chunk_; }
 
   // For elements [first, first + count) of the views, counted row-major. The first output may be computed straight into
   // `destination`, which is null or no input's memory.
@@ -35,7 +40,7 @@ class Evaluator {
 
   // Whether the output is the one input, as it lies in memory.
   [[nodiscard]] bool is_identity() const {
-    return program_.schedule.steps.empty() && inputs_.size() == 1 && !inputs_.front().needs_copy &&
+    return program_.schedule.steps.empty() && inputs_.size() == 1 && !inputs_.front().walk.widens() &&
            inputs_.front().place == program_.schedule.outputs.front();
   }
   // Where those elements of the first input lie, if they are one run in memory, and else null.
@@ -45,24 +50,25 @@ class Evaluator {
 
  private:
   struct Program {
-    explicit Program(const expr::Code& code);
+    Program(const expr::Code& code, bool packed);
 
     Schedule schedule;
-    std::vector<StepLoop> loops;  // One for each step, or null.
+    std::vector<StepLoop> loops;              // One for each step, or null.
+    std::unique_ptr<const Program> in_bytes;  // Null if there is none.
   };
   struct Input {
     ElementWalk walk;
     int place;
     void* copy;
-    bool needs_copy;
   };
 
-  static const Program& program_of(const Formula& formula);
+  static const Program& program_of(const Formula& formula, bool packed);
   [[nodiscard]] uint32_t* unit(int64_t number) const;
   void run_under_masks(int64_t count);
 
   const Program& program_;
-  int64_t block_;
+  int64_t chunk_;                    // In elements.
+  int64_t block_;                    // In words.
   std::unique_ptr<Chunk[]> memory_;  // The scalars, the registers and the masks.
   int64_t scalars_;
   std::vector<Lanes> places_;

@@ -4,7 +4,9 @@
 #include "cpu/simd/step_loops.h"
 
 #include <array>
+#include <bit>
 #include <tuple>
+#include <type_traits>
 #include <utility>
 
 #include "core/jit/expr/arithmetic.h"
@@ -14,9 +16,13 @@ HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD {
 namespace {
 
+// How many elements of that type go where a schedule counts one.
+template <class T>
+constexpr int64_t kPacked = sizeof(T) == 1 ? 4 : 1;
+
 template <class Function, class Result, class... Operands>
 HWY_INLINE void over_chunk(Function function, Result* HWY_RESTRICT result, const Operands* HWY_RESTRICT... operands) {
-  for (int i = 0; i < kChunk; ++i) result[i] = function(operands[i]...);
+  for (int i = 0; i < kChunk * kPacked<Result>; ++i) result[i] = function(operands[i]...);
 }
 
 // `function` is given the step's operands that are numbered `kAt`, out of those whose types `Operands` lists.
@@ -26,9 +32,9 @@ HWY_INLINE void over_block(Function function, const Step& step, const Lanes* pla
   std::array<Lanes, 3> operands{};
   ((operands[kAt] = places[step.operands[kAt]]), ...);
   for (int64_t chunk = 0; chunk < chunks; ++chunk) {
-    over_chunk(function, result + (chunk * kChunk),
+    over_chunk(function, result + (chunk * kChunk * kPacked<Result>),
                (static_cast<const std::tuple_element_t<kAt, Operands>*>(operands[kAt].data) +
-                (chunk * operands[kAt].advance))...);
+                (chunk * operands[kAt].advance * kPacked<Result>))...);
   }
 }
 
@@ -55,9 +61,34 @@ HWY_FLATTEN void step_loop(const Step& step, const Lanes* places, int64_t chunks
   }
 }
 
+// A selection gives the bits of its float.
+template <class Function, class Result>
+struct WithCanonicalNan {
+  HWY_INLINE Result operator()(auto... operands) const {
+    using Float = std::conditional_t<sizeof(Result) == 8, double, float>;
+    return std::bit_cast<Result>(canonical(std::bit_cast<Float>(Function()(operands...))));
+  }
+};
+
 template <class Function, class Result, class... Operands>
-StepLoop loop_calling(Result (Function::* /*call*/)(Operands...) const) {
+StepLoop loop_calling(Result (Function::* /*call*/)(Operands...) const, [[maybe_unused]] bool canonical = false) {
+  if constexpr (std::is_floating_point_v<Result> || (sizeof...(Operands) == 3 && sizeof(Result) > 1)) {
+    if (canonical) return step_loop<WithCanonicalNan<Function, Result>, Result, Operands...>;
+  }
   return step_loop<Function, Result, Operands...>;
+}
+
+template <class Function>
+StepLoop loop_for(const Function& /*function*/) {
+  return loop_calling(&Function::operator());
+}
+
+template <class T>
+StepLoop ordering_loop_of(expr::Opcode opcode) {
+  if (opcode == expr::Opcode::kMin) return loop_for([](T a, T b) { return a < b ? a : b; });
+  if (opcode == expr::Opcode::kMax) return loop_for([](T a, T b) { return a > b ? a : b; });
+  if (opcode == expr::Opcode::kLess) return loop_for([](T a, T b) -> uint8_t { return a < b; });
+  return loop_for([](T a, T b) -> uint8_t { return a <= b; });
 }
 
 template <class Float, int kMoreTerms>
@@ -111,9 +142,38 @@ StepLoop loop_of(const Step& step) {
   }
   const bool copies = step.opcode == expr::Opcode::kRead;
   StepLoop loop = nullptr;
-  expr::visit_operation(copies ? expr::Opcode::kBitCast : step.opcode, step.type, copies ? step.type : step.from,
-                        [&]<class Function>(const Function&) { loop = loop_calling(&Function::operator()); });
+  expr::visit_operation(
+      copies ? expr::Opcode::kBitCast : step.opcode, step.type, copies ? step.type : step.from,
+      [&]<class Function>(const Function&) { loop = loop_calling(&Function::operator(), step.canonical); });
   return loop;
+}
+
+StepLoop byte_loop_of(const Step& step) {
+  using expr::Opcode;
+  using U = uint8_t;
+  switch (step.opcode) {
+    case Opcode::kAdd:
+      return loop_for([](U a, U b) -> U { return a + b; });
+    case Opcode::kSubtract:
+      return loop_for([](U a, U b) -> U { return a - b; });
+    case Opcode::kMultiply:
+      return loop_for([](U a, U b) -> U { return a * b; });
+    case Opcode::kNegate:
+      return loop_for([](U a) -> U { return -a; });
+    case Opcode::kEqual:
+      return loop_for([](U a, U b) -> U { return a == b; });
+    case Opcode::kNotEqual:
+      return loop_for([](U a, U b) -> U { return a != b; });
+    case Opcode::kSelect:
+      return loop_for([](U a, U b, U c) { return a != 0 ? b : c; });
+    case Opcode::kMin:
+    case Opcode::kMax:
+    case Opcode::kLess:
+    case Opcode::kLessEqual:
+      return step.from == expr::Type::kI32 ? ordering_loop_of<int8_t>(step.opcode) : ordering_loop_of<U>(step.opcode);
+    default:  // The operations on bits, and a copy, are the same at any width.
+      return loop_of(step);
+  }
 }
 
 void assign_active(const Step& step, const Lanes* places, const uint32_t* active, int64_t chunks) {

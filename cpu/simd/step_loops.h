@@ -18,6 +18,8 @@ using StepLoop = void (*)(const Step& step, const Lanes* places, int64_t chunks)
 
 // For arithmetic and kRead.
 StepLoop loop_of(const Step& step);
+// The same for code from in_bytes. Each 32 bits of a place hold four elements.
+StepLoop byte_loop_of(const Step& step);
 
 // Masks hold 0 or 1 for each lane.
 void assign_active(const Step& step, const Lanes* places, const uint32_t* active, int64_t chunks);

@@ -1,6 +1,7 @@
 // kl_map's layouts and arguments. The tests of its language are in jit/.
 #include <array>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "tests/ops/add/reference.h"
@@ -38,6 +39,16 @@ DEVICE_TEST("a map adds as add does, in each dtype and any layout", "[map][kerne
       check(a, input(), random.layout(dtype, shape));
     }
   }
+}
+
+CPU_TEST("a large map streams the rows of an output whose order differs from its inputs'", "[map]") {
+  const Array a = seeded().filled({KL_F32, {16'411, 129}}).last_axes_swapped();
+  const Array out(KL_F64, a.shape, 1);
+  std::vector<double> expected;
+  for (const float value : values_of<float>(a.read()))
+    expected.push_back(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value);
+  check_op(on.only(Place::kHost), mapping("out = a", {"a", "out"}), {a},
+           {{.array = out, .expected = bytes_of(expected)}});
 }
 
 DEVICE_TEST("i is the row-major index, whatever the layout and the tiles", "[map]") {

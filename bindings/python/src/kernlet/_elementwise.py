@@ -94,7 +94,7 @@ def _comparison(ufunc: np.ufunc, symbol: str) -> Binary:
 
 
 def _keeping_nan(extreme: str, x: str, y: str) -> str:
-    return f"(isnan({x}) || isnan({y}) ? {x} + {y} : {extreme}({x}, {y}))"
+    return f"(isnan({x}) || isnan({y}) ? NAN : {extreme}({x}, {y}))"
 
 
 # Arithmetic. `plus` is the operator, which promotes; the public `add` is an op of its own, which does not.
