@@ -9,11 +9,13 @@
 
 #include "core/ops/reduce/partials.h"
 #include "cpu/ops/reduce/float_sums.h"
+#include "cpu/ops/reduce/wrapping_sum.h"
 #include "cpu/runtime/schedule.h"
 #include "cpu/simd/vectors.h"
 
 namespace kl::cpu::KL_SIMD {
 
+inline auto fields_of(WrappingSum p) { return std::tuple(p.sum); }
 inline auto fields_of(IntegerSum p) { return std::tuple(p.low, p.high); }
 inline auto fields_of(FloatRun p) { return std::tuple(p.sum, p.largest, p.least); }
 inline auto fields_of(BoundedSum p) { return std::tuple(p.high, p.low, p.radius, p.specials); }

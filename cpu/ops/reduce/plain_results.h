@@ -9,6 +9,7 @@
 #include "core/ops/reduce/goal.h"
 #include "core/ops/reduce/partials.h"
 #include "cpu/ops/reduce/float_sums.h"
+#include "cpu/ops/reduce/wrapping_sum.h"
 
 namespace kl::cpu {
 
@@ -23,13 +24,7 @@ bool plain_result(Extreme<Key> best, const Goal& goal, uint64_t& bits) {
   return (keys.infinity == 0) | (best.key != keys.ones);
 }
 
-inline bool plain_result(IntegerSum sum, const Goal& goal, uint64_t& bits) {
-  // Any is a count above 0, and all one above that of the terms less one.
-  const bool is_test = (goal.kind == KL_REDUCE_ANY) | (goal.kind == KL_REDUCE_ALL);
-  const uint64_t too_few = goal.kind == KL_REDUCE_ALL ? goal.count - 1 : 0;
-  bits = is_test ? static_cast<uint64_t>(sum.low > too_few) : sum.low;
-  return goal.kind != KL_REDUCE_MEAN;
-}
+inline bool plain_result(WrappingSum sum, const Goal& goal, uint64_t& bits) { return sum.settle(goal, bits); }
 
 // For a whole row of at most 2^28 terms. A quotient that is rounded twice is right unless the first rounding made a
 // tie.

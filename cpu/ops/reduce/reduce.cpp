@@ -174,11 +174,13 @@ class Reducer {
     }
   }
 
-  // Where the terms are an array's own memory, adds several lines at a time, which keeps more loads in flight. Lines
-  // that share a page are better read in order. Returns the first line that it leaves.
+  // Where the terms are an array's own memory, adds several lines at a time, which keeps more loads in flight. From
+  // memory, lines that share a page are better read in order. Returns the first line that it leaves.
   HWY_INLINE int64_t add_in_place(Worker& worker, Strips::Strip strip, int64_t line, int64_t bottom) const {
-    if constexpr (std::is_same_v<Total, BoundedSum> || std::is_same_v<Total, IntegerSum>) {
-      if (depth_ != 1 || strips_.columns * int64_t{sizeof(Term)} < 4096 || !worker.evaluator.is_identity()) return line;
+    if constexpr (std::is_same_v<Total, BoundedSum> || std::is_same_v<Total, WrappingSum>) {
+      const int64_t shortest = op_.views.front().bytes() >= kStreamingBytes ? 4096 : 256;
+      if (depth_ != 1 || strips_.columns * int64_t{sizeof(Term)} < shortest || !worker.evaluator.is_identity())
+        return line;
       for (; line + kLinesAtOnce <= bottom; line += kLinesAtOnce) {
         std::array<const Term*, kLinesAtOnce> terms;
         for (int64_t i = 0; i < kLinesAtOnce; ++i) {
@@ -273,13 +275,14 @@ void reduce_with(const ReduceOp& op, Team team) {
 
 void run(const ReduceOp& op, Team team) {
   using reduction::reduce_with;
+  if (reduction::try_extremes_of_columns(op, team)) return;
   switch (op.partial) {
     case Partial::kFloatSum:
       return reduce_with<FloatRun>(op, team);
     case Partial::kDoubleSum:
       return reduce_with<BoundedSum>(op, team);
     case Partial::kIntegerSum:
-      return reduce_with<IntegerSum>(op, team);
+      return op.goal.kind == KL_REDUCE_MEAN ? reduce_with<IntegerSum>(op, team) : reduce_with<WrappingSum>(op, team);
     case Partial::kExtreme32:
       return reduce_with<Extreme<uint32_t>>(op, team);
     case Partial::kExtreme64:

@@ -105,6 +105,22 @@ CPU_TEST("the extremes of packed rows are found in the elements' own width", "[r
   }
 }
 
+CPU_TEST("the extremes of packed columns are found in the elements' own width", "[reduce]") {
+  Random random = seeded();
+  const Setting threads("threads", "2");
+  for (const int32_t kind : {KL_REDUCE_MIN, KL_REDUCE_MAX}) {
+    for (const kl_dtype dtype : kRealDtypes) {
+      const Array x = any_values(random, {dtype, {2, random.between(1, 9), random.between(260, 9000)}});
+      check_reduce(on.only(Place::kHost), desc_of(kind, 2), x.slice(2, 1, x.shape[2] - 2));
+    }
+    for (const kl_dtype dtype : kFloatDtypes) {
+      std::vector<double> specials(600);
+      for (double& special : specials) special = random.pick({0.0, -0.0, HUGE_VAL, -HUGE_VAL, double{NAN}});
+      check_reduce(on.only(Place::kHost), desc_of(kind, 1), array_of(dtype, {2, 300}, specials));
+    }
+  }
+}
+
 GPU_TEST("many columns are reduced in packs, and the few that are left singly", "[reduce][kernels]") {
   Random random = seeded();
   const Setting paths("gpu_paths", "small_gpu");
