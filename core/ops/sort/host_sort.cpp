@@ -1,10 +1,12 @@
 // A radix sort from the lowest digit up. The elements keep their own bits, and their digits are worked out at each
-// pass. A digit that all of a row's elements share costs no pass, and a row in order none.
+// pass. A digit that all of a row's elements share costs no pass. Bytes have one digit, and go from the keys
+// straight to the outputs.
 #include "core/ops/sort/host_sort.h"
 
 #include <algorithm>
-#include <atomic>
 #include <memory>
+#include <optional>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -35,14 +37,17 @@ class RowSorter {
         digit_bits_(n_ >= kLongRow && sizeof(Bits) > 2 ? 11 : 8),
         for_each_(for_each),
         starts_(n_ <= kShortRow ? 0 : parts_ << digit_bits_) {
+    if (is_direct()) return;
     require_host_room(std::min(n_, int64_t{1} << 56) * int64_t{2 * sizeof(Item)});
     items_ = std::make_unique_for_overwrite<Item[]>(n_);
     spare_ = std::make_unique_for_overwrite<Item[]>(n_);
   }
 
   void sort(int64_t row) {
+    if constexpr (sizeof(Bits) == 1) {
+      if (is_direct()) return sort_directly(row);
+    }
     read(row);
-    if (is_in_order()) return write(row);
     if (n_ <= kShortRow) {
       sort_by_counting();
     } else {
@@ -82,14 +87,27 @@ class RowSorter {
              });
   }
 
-  // A row that is not shows that within its first few items, as a rule.
-  [[nodiscard]] bool is_in_order() const {
-    std::atomic<bool> so_far{true};
-    in_parts(n_ - 1, [&, format = format_, items = items_.get()](int64_t /*part*/, int64_t begin, int64_t end) {
-      const auto place = [format](const Item& item) { return format.place(item.bits); };
-      if (so_far && !std::ranges::is_sorted(items + begin, items + end + 1, {}, place)) so_far = false;
-    });
-    return so_far;
+  [[nodiscard]] bool is_direct() const {
+    return sizeof(Bits) == 1 && n_ > kShortRow && op_.any_output().extent(-1) == n_ && !overwrites_input(op_);
+  }
+
+  void sort_directly(int64_t row) {
+    const auto start_of = [row]<class T>(const std::optional<View>& view, T /*element*/) {
+      return view ? view->as<T>() + offset_of(*view, view->ndim - 1, row) : nullptr;
+    };
+    const auto key_at = [keys = start_of(op_.keys, Bits()), step = op_.keys.stride(-1)](int64_t i) {
+      return keys[i * step];
+    };
+    count_digits(0, key_at);
+    // Another thread may have changed a key since, so a place can be beyond the row.
+    distribute(0, key_at,
+               [key_at, last = n_ - 1, values = start_of(op_.values, Bits()),
+                indices = start_of(op_.indices, int64_t()), value_step = op_.values ? op_.values->stride(-1) : 0,
+                index_step = op_.indices ? op_.indices->stride(-1) : 0](int64_t from, int64_t to) {
+                 to = std::min(to, last);
+                 if (values != nullptr) values[to * value_step] = key_at(from);
+                 if constexpr (kHasPosition) indices[to * index_step] = from;
+               });
   }
 
   // An item's rank is the number of those that go before it. These loops are vectorised, and mispredict nothing.
@@ -105,29 +123,47 @@ class RowSorter {
     std::swap(items_, spare_);
   }
 
-  void pass(int shift) {
-    const int64_t digits = int64_t{1} << digit_bits_;
-    const auto digit_of = [format = format_, shift, digits](const Item& item) {
-      return static_cast<int64_t>(format.place(item.bits) >> shift) & (digits - 1);
+  [[nodiscard]] auto digit_at(int shift) const {
+    return [format = format_, shift, last = (int64_t{1} << digit_bits_) - 1](Bits bits) {
+      return static_cast<int64_t>(format.place(bits) >> shift) & last;
     };
-    const Item* from = items_.get();
-    std::ranges::fill(starts_, 0);
-    in_parts(n_, [&, digit_of, from](int64_t part, int64_t begin, int64_t end) {
-      int64_t* __restrict counts = &starts_[part * digits];
-      for (int64_t i = begin; i < end; ++i) ++counts[digit_of(from[i])];
-    });
+  }
 
+  // Sets where each part's keys of each digit will start. Returns whether the digits differ at all.
+  template <class KeyAt>
+  bool count_digits(int shift, KeyAt key_at) {
+    const int64_t digits = int64_t{1} << digit_bits_;
+    std::ranges::fill(starts_, 0);
+    in_parts(n_, [&, digit_of = digit_at(shift), key_at](int64_t part, int64_t begin, int64_t end) {
+      int64_t* __restrict counts = &starts_[part * digits];
+      for (int64_t i = begin; i < end; ++i) ++counts[digit_of(key_at(i))];
+    });
     int64_t total = 0;
+    bool differ = true;
     for (int64_t digit = 0; digit < digits; ++digit) {
       const int64_t before = total;
       for (int64_t part = 0; part < parts_; ++part) total += std::exchange(starts_[(part * digits) + digit], total);
-      if (total - before == n_) return;
+      differ = differ && total - before != n_;
     }
-    in_parts(n_, [&, digit_of, from](int64_t part, int64_t begin, int64_t end) {
-      int64_t* __restrict next = &starts_[part * digits];
-      Item* __restrict to = spare_.get();
-      for (int64_t i = begin; i < end; ++i) to[next[digit_of(from[i])]++] = from[i];
+    return differ;
+  }
+
+  // Calls move(from, to) for each key.
+  template <class KeyAt, class Move>
+  void distribute(int shift, KeyAt key_at, Move move) {
+    in_parts(n_, [&](int64_t part, int64_t begin, int64_t end) {
+      // Copies on the stack cannot be what the stores change, so they stay in registers.
+      const auto [digit_of, key, put] = std::tuple(digit_at(shift), key_at, move);
+      int64_t* __restrict next = &starts_[part << digit_bits_];
+      for (int64_t i = begin; i < end; ++i) put(i, next[digit_of(key(i))]++);
     });
+  }
+
+  void pass(int shift) {
+    const auto key_at = [items = items_.get()](int64_t i) { return items[i].bits; };
+    if (!count_digits(shift, key_at)) return;
+    distribute(shift, key_at,
+               [items = items_.get(), spare = spare_.get()](int64_t from, int64_t to) { spare[to] = items[from]; });
     std::swap(items_, spare_);
   }
 

@@ -126,6 +126,36 @@ DEVICE_TEST("sort handles keys that are sorted, reversed, equal or alike in most
     check_sort(once(on), x, random.one_in(2), random.pick({Wanted::kBoth, Wanted::kValues, Wanted::kIndices}));
 }
 
+CPU_TEST("long columns are sorted in bands, whichever of them are in order already", "[sort]") {
+  Random random = seeded();
+  const Setting threads("threads", "2");
+  for (const kl_dtype dtype : {KL_U8, KL_I16, KL_F32, KL_I64}) {
+    const Shape shape = {2, 2100, random.between(33, 50)};
+    const Array x = with_ties({dtype, shape}, random, 300);
+    for (const int64_t column : {0, 5, 6, 32}) {
+      const Array ordered = x.slice(2, column, 1);
+      ordered.write(reference_sort(ordered, 1, false).values);
+    }
+    const Array turned = Array(dtype, {2, shape[2], shape[1]}).last_axes_swapped();
+    turned.write(x.read());
+    for (const Wanted wanted : {Wanted::kBoth, Wanted::kValues, Wanted::kIndices})
+      check_sort(once(on), along(1), wanted, random.pick({x, turned}), {dtype, shape}, {KL_I64, shape});
+    check_sort(once(on), along(1), Wanted::kBoth, x, x, {KL_I64, shape});
+  }
+}
+
+CPU_TEST("a long row of bytes is sorted by all threads, and so is one with only its end out of order", "[sort]") {
+  Random random = seeded();
+  const Setting threads("threads", "3");
+  for (const kl_dtype dtype : {KL_U8, KL_I8, KL_BOOL}) {
+    for (const Wanted wanted : {Wanted::kBoth, Wanted::kValues, Wanted::kIndices})
+      check_sort(once(on), random.filled({dtype, {100'003}, {random.pick({1, -2})}, 0}), random.one_in(2), wanted);
+  }
+  std::vector<int64_t> rising(131'074, 5);
+  rising.back() = 4;
+  check_sort(once(on), with_integers({KL_U8, {std::ssize(rising)}}, rising), false);
+}
+
 DEVICE_TEST("sort works in place", "[sort][kernels]") {
   Random random = seeded();
   for (const kl_dtype dtype : {KL_U8, KL_F16, KL_F32, KL_I64}) {
