@@ -3,9 +3,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdlib>
 #include <cstring>
+#include <memory>
 
 #include "core/base/numbers.h"
+#include "cpu/ops/copy/copy.h"
 #include "cpu/runtime/team.h"
 #include "cpu/simd/bytes.h"
 #include "cpu/simd/traversal.h"
@@ -37,32 +40,135 @@ HWY_FLATTEN int64_t first_outside_in(const OutsideOp& op, const Indexer<1>& elem
   return found;
 }
 
-// With kRuns, `elements` leaves out the last axis, and each stands for a whole run along it.
-template <class T, bool kRuns>
-void take_range(const Gather& gather, const Indexer<3>& elements, int64_t begin, int64_t end) {
-  const auto [x_step, index_step, out_step] = last_strides(elements);
-  const int64_t length = kRuns ? gather.out.extent(-1) : 1;
-  for_each_run(elements, begin, end,
-               [&, x_step = x_step, index_step = index_step, out_step = out_step, extent = gather.extent,
-                step = gather.step](const auto& at, int64_t count) HWY_ATTR {
-                 const T* x = gather.x.as<const T>() + at.of[0];
-                 T* out = gather.out.as<T>() + at.of[2];
-                 const auto copy_all = [&, indices = gather.indices.data, first = at.of[1]](kl_dtype dtype) HWY_ATTR {
-                   const auto source = [&](int64_t i) {
-                     return x + (i * x_step) +
-                            (slice_named(integer_at(indices, dtype, first + (i * index_step)), extent) * step);
-                   };
-                   if (!kRuns && index_step == 0 && x_step == 1 && out_step == 1)
-                     return static_cast<void>(std::memcpy(out, source(0), count * sizeof(T)));
-                   for (int64_t i = 0; i < count; ++i) {
-                     for (int64_t byte = 0; kRuns && i + 8 < count && byte < std::min<int64_t>(length * sizeof(T), 512);
-                          byte += kCacheLine)
-                       prefetch(source(i + 8), byte);
-                     std::memcpy(out + (i * out_step), source(i), length * sizeof(T));
-                   }
-                 };
-                 gather.indices.dtype.code == KL_I64 ? copy_all(KL_I64) : copy_all(gather.indices.dtype.code);
-               });
+// Sets `offsets` to those of the slices that some indices name.
+HWY_NOINLINE void find_slices(const Gather& gather, int64_t first, int64_t step, int64_t count,
+                              int64_t* HWY_RESTRICT offsets) {
+  const View& indices = gather.indices;
+  const int64_t extent = gather.extent, apart = gather.step;
+  if (indices.dtype.code == KL_I64 && step == 1) {
+    const int64_t* const named = indices.as<const int64_t>() + first;
+    for (int64_t i = 0; i < count; ++i) offsets[i] = slice_named(named[i], extent) * apart;
+  } else {
+    for (int64_t i = 0; i < count; ++i)
+      offsets[i] = slice_named(integer_at(indices.data, indices.dtype.code, first + (i * step)), extent) * apart;
+  }
+}
+
+// The elements of a gather's last two axes. A table holds where each of some indices points, in elements.
+template <class T>
+class Taker {
+ public:
+  Taker(const Gather& gather, const Indexer<3>::Offsets& at)
+      : gather_(gather), x_(gather.x, at.of[0]), out_(gather.out, at.of[2]), first_index_(at.of[1]) {}
+
+  void take(int64_t rows, int64_t cols) {
+    const View& indices = gather_.indices;
+    const int64_t pitch = indices.ndim > 1 ? indices.stride(-2) : 0, step = indices.stride(-1);
+    if (step == 0) {
+      for (int64_t top = 0; top < rows; top += kTable) {
+        look_up(top * pitch, pitch, std::min(kTable, rows - top));
+        copy_slices(top, std::min(kTable, rows - top), cols);
+      }
+      return;
+    }
+    // Rows that have the same indices share a table.
+    const int64_t height = pitch == 0 ? rows : 1;
+    for (int64_t top = 0; top < rows; top += height) {
+      for (int64_t left = 0; left < cols; left += kTable) {
+        look_up((top * pitch) + (left * step), step, std::min(kTable, cols - left));
+        pick({x_[top] + (left * x_.step), x_.pitch, x_.step}, {out_[top] + (left * out_.step), out_.pitch, out_.step},
+             height, std::min(kTable, cols - left));
+      }
+    }
+  }
+
+ private:
+  static constexpr int64_t kTable = 1024, kSize = sizeof(T);
+
+  HWY_INLINE void look_up(int64_t first, int64_t step, int64_t count) {
+    find_slices(gather_, first_index_ + first, step, count, table_);
+  }
+
+  // A row for each entry of the table.
+  HWY_INLINE void copy_slices(int64_t top, int64_t rows, int64_t cols) const {
+    constexpr int64_t kAhead = 8, kMostFetched = 512;
+    const Rows<const T> x = x_;
+    const Rows<T> out = out_;
+    const int64_t fetched = std::min(cols * kSize, x.step == 1 ? kMostFetched : 1);
+    for (int64_t i = 0; i < rows; ++i) {
+      for (int64_t byte = 0; i + kAhead < rows && byte < fetched; byte += kCacheLine)
+        prefetch(x[top + i + kAhead] + table_[i + kAhead], byte);
+      if (x.step == 1 && out.step == 1) {
+        std::memcpy(out[top + i], x[top + i] + table_[i], cols * kSize);
+      } else {
+        copy_elements(x[top + i] + table_[i], x.step, out[top + i], out.step, cols);
+      }
+    }
+  }
+
+  // A column for each entry of the table. Where they are few, the inner loop goes down one.
+  HWY_INLINE void pick(Rows<const T> x, Rows<T> out, int64_t rows, int64_t cols) {
+    constexpr int64_t kFewColumns = 8, kBand = 128;
+    for (int64_t c = 0; x.step != 0 && c < cols; ++c) table_[c] += c * x.step;
+    for (int64_t top = 0; cols < kFewColumns && top < rows; top += kBand) {
+      for (int64_t c = 0; c < cols; ++c)
+        copy_elements(x[top] + table_[c], x.pitch, out[top] + (c * out.step), out.pitch, std::min(kBand, rows - top));
+    }
+    for (int64_t row = 0; cols >= kFewColumns && row < rows; ++row) {
+      const T* const from = x[row];
+      T* const to = out[row];
+      HWY_UNROLL(4)
+      for (int64_t c = 0; c < cols; ++c) to[c * out.step] = from[table_[c]];
+    }
+  }
+
+  const Gather& gather_;
+  Rows<const T> x_;
+  Rows<T> out_;
+  int64_t first_index_;
+  int64_t table_[kTable];
+};
+
+void take_in_place(const TakeOp& op, Team team) {
+  constexpr int64_t kWidest = 16;
+  Gather gather(op, kWidest);
+  if (const int last = gather.out.ndim - 1; last > 0 && gather.out.shape[last] == 1) {
+    for (View* view : {&gather.x, &gather.indices, &gather.out}) *view = drop_axis(*view, last);
+  }
+  with_element(gather.out.dtype, [&]<class T>(T) HWY_ATTR {
+    for_each_block<3>(team, {&gather.x, &gather.indices, &gather.out},
+                      [&](const auto& at, int64_t rows, int64_t cols)
+                          HWY_ATTR { Taker<T>(gather, at).take(rows, cols); });
+  });
+}
+
+// Where the slices are interleaved, each of their elements would be a miss. So if most slices are taken, pieces of `x`
+// are first turned into the output's order. Returns false, and does nothing, if that would not pay.
+bool take_from_copies(const TakeOp& op, Team team) {
+  constexpr int64_t kPieceBytes = 512 << 10, kMostPieceBytes = 32 << 20, kShortestRun = 16;
+  const View& x = op.x;
+  const int last = x.ndim - 1;
+  const bool is_crossed = op.out.stride(-1) == 1 && std::abs(x.strides[op.axis]) < std::abs(x.stride(-1));
+  if (!is_crossed || x.bytes() < kPieceBytes || 2 * op.out.count() < x.count()) return false;
+  int cut = last;
+  for (int axis = 0; axis < last; ++axis) cut = axis != op.axis && x.shape[axis] > x.shape[cut] ? axis : cut;
+  const int64_t across = x.count() / x.shape[op.axis] / x.shape[cut];  // A slice's elements for each place of the cut.
+  const int64_t layer_bytes = x.bytes() / x.shape[cut];
+  const int64_t width = std::min(x.shape[cut], std::max(kPieceBytes / layer_bytes, ceil_div(kShortestRun, across)));
+  const int64_t pieces = ceil_div(x.shape[cut], width);
+  if (width * across < kShortestRun || width * layer_bytes > kMostPieceBytes) return false;
+  const Team piece_team = pieces < team.size() ? team : Team();
+  (pieces < team.size() ? Team() : team).for_each(pieces, [&](int64_t number) {
+    const int64_t first = number * width, count = std::min(width, x.shape[cut] - first);
+    const auto memory = std::make_unique_for_overwrite<std::byte[]>(count * layer_bytes);
+    const View piece = slice(x, cut, first, count);
+    TakeOp part = op;
+    part.x = contiguous_view(memory.get(), x.dtype, piece.axes(), Space::kHost);
+    part.out = slice(op.out, cut < op.axis ? cut : cut + op.indices.ndim - 1, first, count);
+    copy_between(piece, part.x, piece_team);
+    take_in_place(part, piece_team);
+  });
+  return true;
 }
 
 }  // namespace
@@ -81,18 +187,7 @@ void run(const OutsideOp& op, Team team) {
 }
 
 void run(const TakeOp& op, Team team) {
-  constexpr int64_t kWidest = 16;
-  const Gather gather(op, kWidest);
-  const int64_t length = gather.out.extent(-1);
-  const int64_t run_bytes = length * gather.out.dtype.bytes();
-  const bool short_runs = gather.indices.stride(-1) == 0 && gather.x.stride(-1) == 1 && gather.out.stride(-1) == 1 &&
-                          run_bytes <= kTaskBytes;
-  const Indexer<3> elements({&gather.x, &gather.indices, &gather.out}, gather.out.ndim - (short_runs ? 1 : 0));
-  with_element(gather.out.dtype, [&]<class T>(T) {
-    const auto take = short_runs && length > 1 ? take_range<T, true> : take_range<T, false>;
-    team.for_ranges(elements.count, items_per_task((2 * (short_runs ? run_bytes : int64_t{sizeof(T)})) + 8),
-                    [&](int64_t begin, int64_t end) { take(gather, elements, begin, end); });
-  });
+  if (!take_from_copies(op, team)) take_in_place(op, team);
 }
 
 }  // namespace kl::cpu::KL_SIMD

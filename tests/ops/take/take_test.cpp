@@ -53,6 +53,19 @@ DEVICE_TEST("take handles complex elements that are aligned only to their halves
   }
 }
 
+CPU_TEST("take turns large arrays whose slices are interleaved, and picks from short rows", "[take]") {
+  Random random = seeded();
+  const Setting threads("threads", "3");
+  const auto check = [&](const Array& x, const Shape& wanted, int64_t axis) {
+    check_take(on.only(Place::kHost), random.filled(x),
+               with_integers({KL_I64, wanted}, random, -x.shape[axis], x.shape[axis] - 1), axis);
+  };
+  check(Array(KL_F32, {701, 1100}).last_axes_swapped(), {3, 400}, 0);
+  check(Array(KL_F64, {20, 5000}).last_axes_swapped(), {4999}, 0);
+  check(Array(KL_U16, {300, 9, 201}).last_axes_swapped(), {2, 1, 100}, 1);
+  for (const int64_t cols : {2, 7, 8, 1500}) check({KL_F32, {60'000 / cols, cols}}, {cols}, 1);
+}
+
 DEVICE_TEST("take handles empty arrays", "[take]") {
   check_take(on, {KL_F32, {4, 3}}, {KL_I64, {0}}, 0);
   check_take(on, {KL_F32, {0, 3}}, {KL_I64, {2, 0}}, 0);
