@@ -3,11 +3,16 @@
 #include "core/ops/cumulative_sum/cumulative_sum.h"
 
 #include <algorithm>
+#include <cstdlib>
+#include <numeric>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "core/array/blocks.h"
 #include "core/base/cancel.h"
 #include "core/ops/cumulative_sum/sum_order.h"
+#include "cpu/ops/map/map.h"
 #include "cpu/ops/reduce/strips.h"
 #include "cpu/runtime/team.h"
 #include "cpu/simd/vectors.h"
@@ -41,17 +46,33 @@ class TileScanner {
       const int64_t lines = std::min(at_once, bottom - line);
       const int64_t first = strip.origin + (line * strips_.columns);
       evaluator_.run(first, lines * strip.width);
-      if (strip.width == 1) {
-        add_lines<1>(1, line, lines, carries);
-      } else {
+      Term* results = results_.data();
+      if (strip.width != 1) {
         add_lines<0>(strip.width, line, lines, carries);
+      } else if constexpr (std::is_integral_v<Term>) {
+        if (std::byte* run = out_.run_at(first, lines)) results = reinterpret_cast<Term*>(run);
+        add_integers(lines, carries, results);
+      } else {
+        add_lines<1>(1, line, lines, carries);
       }
-      if (carries != nullptr) out_.scatter(first, lines * strip.width, results_.data(), false);
+      if (carries != nullptr) out_.scatter(first, lines * strip.width, results, false);
     }
     return &sums_[2 * strips_.width];
   }
 
  private:
+  // For one column. Integers give one sum in any order. The results may be the terms' own memory.
+  HWY_INLINE void add_integers(int64_t count, const Carry* carry, Term* results) {
+    const Term* const terms = evaluator_.output<Term>();
+    Sum& total = sums_[2 * strips_.width];
+    const Sum before = carry != nullptr ? scan::result_of<Term>(*carry, Sum{0}, Sum{0}) : 0;
+    Sum sum = before + total;
+    if (carry == nullptr) sum = std::accumulate(terms, terms + count, sum);
+    HWY_UNROLL(4)
+    for (int64_t k = 0; k < (carry != nullptr ? count : 0); ++k) results[k] = sum += terms[k];
+    total = sum - before;
+  }
+
   // kWidth is the width, or 0 if that is not known here.
   template <int kWidth>
   HWY_INLINE void add_lines(int64_t width, int64_t line, int64_t lines, const Carry* carries) {
@@ -145,11 +166,27 @@ void scan_strips(const Strips& strips, Team team) {
   pass(true);
 }
 
+void scan_rows(const CumulativeSumOp& op, Team team) {
+  const Strips strips(op, kShortRow);
+  visit_term(op, [&]<class Term>(Term) { scan_strips<Term>(strips, team); });
+}
+
+// Whether going through the input in its order would store each result to a cache line of its own.
+bool has_crossed_orders(const CumulativeSumOp& op) {
+  constexpr int64_t kLeastCount = 32 << 10;
+  const View& out = op.views.back();
+  const int axis = innermost_axis(op.views.front());
+  return op.count() >= kLeastCount && axis >= 0 && std::abs(out.strides[axis]) * out.dtype.bytes() >= kCacheLine &&
+         std::abs(out.strides[innermost_axis(out)]) == 1;
+}
+
 }  // namespace cumulative
 
+// Where the orders are crossed, a map puts the terms into the output, and they are summed there.
 void run(const CumulativeSumOp& op, Team team) {
-  const Strips strips(op, cumulative::kShortRow);
-  visit_term(op, [&]<class Term>(Term) { cumulative::scan_strips<Term>(strips, team); });
+  if (!cumulative::has_crossed_orders(op)) return cumulative::scan_rows(op, team);
+  run(make_map(op.formula, op), team);
+  cumulative::scan_rows(make_cumulative_sum(op.views.back(), -1, op.views.back()), team);
 }
 
 }  // namespace kl::cpu::KL_SIMD

@@ -56,6 +56,19 @@ DEVICE_TEST("floats are summed in the manual's order", "[cumulative_sum][kernels
   }
 }
 
+CPU_TEST("a column-major array is summed into a row-major one, and long rows of integers by all threads",
+         "[cumulative_sum]") {
+  Random random = seeded();
+  const Setting threads("threads", "3");
+  for (const int axis : {1, 2}) {
+    check_scan(on.only(Place::kHost), uneven(random, {2, 17, 4200}).last_axes_swapped(), axis);
+    check_scan(on.only(Place::kHost), random.filled({KL_I16, {3, 70, 301}}).last_axes_swapped(), axis);
+  }
+  const Array x = random.filled({KL_I64, {100'001}});
+  check_scan(on.only(Place::kHost), x, 0);
+  check_op(on.only(Place::kHost), scanning(0), {x}, {{.array = x, .expected = reference_cumulative_sum(x, 0)}});
+}
+
 DEVICE_TEST("a row of several groups keeps the order, whole and in parts", "[cumulative_sum][memory-limit]") {
   Random random = seeded();
   const Array x = uneven(random, {(2 << 20) + 5000});
