@@ -43,6 +43,16 @@ HWY_INLINE int64_t list_nonzero(const uint8_t* bytes, int64_t length, uint16_t* 
     if (hn::AllTrue(D(), set)) {
       for (int64_t i = 0; i < kStep; ++i) kept[count + i] = static_cast<uint16_t>(first + i);
       count += kStep;
+    } else if constexpr (HWY_MAX_BYTES == 64) {  // Only these vectors have an instruction that packs lanes.
+      const hn::ScalableTag<uint32_t> words;
+      for (int64_t i = first; i < first + kStep; i += kLanes<decltype(words)>) {
+        const auto flags = hn::PromoteTo(words, hn::LoadU(hn::Rebind<uint8_t, decltype(words)>(), bytes + i));
+        const auto keep = hn::Ne(flags, hn::Zero(words));
+        const hn::Rebind<uint16_t, decltype(words)> places;
+        hn::StoreU(hn::TruncateTo(places, hn::Compress(hn::Iota(words, static_cast<uint32_t>(i)), keep)), places,
+                   kept + count);
+        count += static_cast<int64_t>(hn::CountTrue(words, keep));
+      }
     } else {
       list_each(first, first + kStep);
     }
@@ -88,6 +98,8 @@ void for_each_kept(const CompactOp& op, Team team, const Keep& keep) {
 void run(const CountOp& op, Team team) { *op.answer = count_parts(op.values, team).back(); }
 
 void run(const CompactOp& op, Team team) {
+  if (!op.x && op.mask.ndim == 1 && op.out.stride(-1) == 1)
+    return for_each_kept(op, team, [out = op.out.as<int64_t>()](int64_t to, int64_t flat) { out[to] = flat; });
   if (!op.x) {
     for_each_kept(op, team, [places = Coordinates(op)](int64_t column, int64_t flat) { places.write(column, flat); });
     return;

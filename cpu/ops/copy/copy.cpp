@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -26,6 +27,17 @@ constexpr int64_t kLongRow = 1024;
 // Shorter rows are moved sooner than memcpy is called.
 constexpr int64_t kShortestCalledRow = 5;
 
+// The compiler makes vectors of whole numbers, and not of an Element.
+template <class T>
+HWY_INLINE void fill_elements(T* to, int64_t count, T element) {
+  if constexpr (sizeof(T) <= 8) {
+    const auto bits = std::bit_cast<hwy::UnsignedFromSize<sizeof(T)>>(element);
+    for (int64_t i = 0; i < count; ++i) std::memcpy(to + i, &bits, sizeof bits);
+  } else {
+    std::fill_n(to, count, element);
+  }
+}
+
 template <class T>
 void copy_block(Rows<const T> from, Rows<T> to, int64_t rows, int64_t cols, bool streaming) {
   constexpr int64_t kSize = sizeof(T);
@@ -36,7 +48,7 @@ void copy_block(Rows<const T> from, Rows<T> to, int64_t rows, int64_t cols, bool
     repeat_bytes(bytes_of(to.first), row_bytes, rows * row_bytes, streaming);
   } else if (long_rows && streaming && from.step == 0) {
     for (int64_t row = 0; row < rows; ++row) {
-      std::fill_n(to[row], kLongRow / kSize, T(*from[row]));
+      fill_elements(to[row], kLongRow / kSize, *from[row]);
       repeat_bytes(bytes_of(to[row]), kLongRow, row_bytes, true);
     }
   } else if (long_rows && streaming && from.step == 1) {
@@ -47,7 +59,7 @@ void copy_block(Rows<const T> from, Rows<T> to, int64_t rows, int64_t cols, bool
   } else if (from.step == 1 && to.step == 1 && cols >= kShortestCalledRow) {
     for (int64_t row = 0; row < rows; ++row) std::memcpy(to[row], from[row], row_bytes);
   } else if (from.step == 0 && to.step == 1) {
-    for (int64_t row = 0; row < rows; ++row) std::fill_n(to[row], cols, T(*from[row]));
+    for (int64_t row = 0; row < rows; ++row) fill_elements(to[row], cols, *from[row]);
   } else {
     for (int64_t row = 0; row < rows; ++row) copy_elements(from[row], from.step, to[row], to.step, cols);
   }

@@ -113,7 +113,24 @@ struct RowPairs {
     team.for_each(std::ssize(open), [&](int64_t i) HWY_ATTR { settle(open[i], row_team); });
   }
 
+  // Where rows are short, rounding takes as long as summing. Returns whether that settled all the results.
+  HWY_INLINE bool round_ordinary_tile(int64_t top, int64_t rows, const Sums* sums) const {
+    const hn::Rebind<float, Doubles> floats;
+    auto settled = hn::FirstN(floats, kStep);
+    for (int64_t first = 0; first < rows; first += kStep) {
+      const auto sum =
+          sums[first / kStep].map([](const auto& lanes) HWY_ATTR { return hn::LoadU(Doubles(), lanes.data()); });
+      hn::Vec<decltype(floats)> results;
+      settled = hn::And(settled, Plain::round_ordinary(sum, results));
+      hn::StoreU(results, floats, out + top + first);
+    }
+    return hn::AllTrue(floats, settled);
+  }
+
   HWY_NOINLINE void round_tile(int64_t top, int64_t rows, const Sums* sums, FunctionRef<void(OpenRow)> leave) const {
+    if constexpr (!Row::kIsDouble) {
+      if (out_step == 1 && rows % kStep == 0 && round_ordinary_tile(top, rows, sums)) return;
+    }
     typename Row::Result results[kMostTileRows];
     int settled[kMostTileRows];
     int open = 0;

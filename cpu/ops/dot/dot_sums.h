@@ -84,6 +84,16 @@ struct Plain {
     const double bound = std::isfinite(total) ? 4 * kRoundoff * sum.slack : 0;
     return settle(total - bound, total + bound, result);
   }
+
+  // The same for a vector, in fewer steps. It settles no zero and no NaN.
+  template <class V, class Floats>
+  static HWY_INLINE auto round_ordinary(const Sum<Plain, V>& sum, Floats& results) {
+    const hn::DFromV<Floats> floats;
+    const V bound = hn::Mul(sum.slack, hn::Set(hn::DFromV<V>(), 4 * kRoundoff));
+    results = hn::DemoteTo(floats, hn::Sub(sum.parts[0], bound));
+    return hn::AndNot(hn::Eq(results, hn::Zero(floats)),
+                      hn::Eq(results, hn::DemoteTo(floats, hn::Add(sum.parts[0], bound))));
+  }
 };
 
 // For f64, with two parts: a head and a tail. A product is split into its rounded value, which goes to the head, and
