@@ -4,7 +4,9 @@ import argparse
 import ctypes
 import math
 import re
+import statistics
 import sys
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,8 @@ from sweep.peers import checked_beside_numpy, checked_beside_torch, seconds_on_h
 import kernlet as kl
 
 SCALE = 10
+FILLER_BYTES = 512 << 20
+COLD_CALLS = 5
 
 
 class Cost(NamedTuple):
@@ -33,14 +37,32 @@ def process_bytes(field: str) -> int:
     return 1024 * int(kib)
 
 
-def peak_on_host(work: Work) -> int:
-    """Linux resets a process's peak when asked to."""
+def give_memory_back() -> None:
     kl.Device("cpu").trim()
     ctypes.CDLL(None).malloc_trim(0)
+
+
+def peak_on_host(work: Work) -> int:
+    """Linux resets a process's peak when asked to."""
+    give_memory_back()
     Path("/proc/self/clear_refs").write_text("5", encoding="ascii")
     before = process_bytes("VmRSS")
     work()
     return process_bytes("VmHWM") - before
+
+
+def cold_seconds_on_host(work: Work) -> float:
+    """Of a call that finds nothing in the cache, and whose memory comes from the system. A large one never does better."""
+    filler = np.ones(FILLER_BYTES // 4, np.int32)
+
+    def once() -> float:
+        give_memory_back()
+        kl.sum(filler)
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return statistics.median(once() for _ in range(COLD_CALLS))
 
 
 def peak_on_gpu(work: Work) -> int:
@@ -54,12 +76,12 @@ def peak_on_gpu(work: Work) -> int:
         return before - gpu.memory_stats().free_bytes
 
 
-def cost_of(case: Case, device: str) -> Cost:
+def cost_of(case: Case, device: str, cold: bool) -> Cost:
     given = sum(math.prod(operand.shape) * np.dtype(operand.dtype).itemsize for operand in case.operands)
     with kl.settings(device=device):
         if device == "cpu":
             ours, _ = checked_beside_numpy(case)
-            return Cost(seconds_on_host(ours), peak_on_host(ours) / given)
+            return Cost((cold_seconds_on_host if cold else seconds_on_host)(ours), peak_on_host(ours) / given)
         ours, _ = checked_beside_torch(case)
         (seconds,) = race_on_gpu(ours, rounds=3, sample_seconds=1e-3)
         return Cost(seconds, peak_on_gpu(ours) / given)
@@ -70,6 +92,7 @@ def main() -> None:
     parser.add_argument("device", choices=["cpu", "cuda"])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cases", type=int, default=5, help="for each op")
+    parser.add_argument("--cold", action="store_true", help="on the CPU, empty the cache and the heap before each call")
     asked = parser.parse_args()
     least_bytes = (4 if asked.device == "cpu" else 16) << 20
 
@@ -79,7 +102,7 @@ def main() -> None:
     for first, op in enumerate(MAKERS):
         numbers = range(first, asked.cases * len(MAKERS), len(MAKERS))
         usual, large = (
-            [cost_of(draw_case(asked.seed, number, least_bytes, scale), asked.device) for number in numbers]
+            [cost_of(draw_case(asked.seed, number, least_bytes, scale), asked.device, asked.cold) for number in numbers]
             for scale in (1, SCALE)
         )
         growth, number = max((b.seconds / a.seconds, n) for a, b, n in zip(usual, large, numbers, strict=True))

@@ -16,6 +16,9 @@ from .cases import Case
 from .operands import Operand
 
 SPARSE_SHARE = 1e-3
+# Linux may wake a thread on its waker's core, and move it only at a later tick.
+WARM_UP_SECONDS = 10e-3
+SLOW_SECONDS = 0.1
 
 
 def filled(operand: Operand, fractions: Any, convert: Any, permute: Any) -> Any:
@@ -74,15 +77,19 @@ def beside_numpy(case: Case) -> tuple[float, float]:
 
 
 def seconds_on_host(work: Work) -> float:
-    """The median of a few calls, once the other side's threads sleep."""
+    """The median of a few calls, once the other side's threads sleep and this side's have found their cores."""
     wait_until_idle()
+    begun = time.perf_counter()
+    work()
+    if (first := time.perf_counter() - begun) > SLOW_SECONDS:
+        return first
+    while time.perf_counter() - begun < WARM_UP_SECONDS:
+        work()
     times: list[float] = []
     while len(times) < 3 or (len(times) < 15 and sum(times) < 0.03):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-        if times[0] > 0.2:
-            break
     return statistics.median(times)
 
 
