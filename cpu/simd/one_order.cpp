@@ -30,14 +30,18 @@ int order_of(const View& view) {
   return is_short ? kMaxAxes + std::max(innermost_axis(drop_axis(view, axis)), 0) : axis;
 }
 
-// The view whose order the most bytes share. Null if all do.
+// The view whose order the most bytes share, and of those the one with the longest rows. Null if all share one.
 const View* leader_of(std::span<const View> views) {
   std::array<int64_t, size_t{2} * kMaxAxes> bytes{};
   for (const View& view : views) {
     if (has_an_order(view)) bytes[order_of(view)] += view.dtype.bytes();
   }
   if (std::ranges::count(bytes, 0) == std::ssize(bytes) - 1) return nullptr;
-  const auto share = [&](const View& view) { return has_an_order(view) ? bytes[order_of(view)] : 0; };
+  const auto share = [&](const View& view) {
+    constexpr int64_t kLongRow = 64;
+    if (!has_an_order(view)) return std::pair<int64_t, int64_t>();
+    return std::pair(bytes[order_of(view)], std::min(view.shape[innermost_axis(view)], kLongRow));
+  };
   return &*std::ranges::max_element(views.rbegin(), views.rend(), {}, share);
 }
 

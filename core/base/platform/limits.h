@@ -25,6 +25,9 @@ inline bool has_room_for(int64_t bytes) {
   return bytes <= trusted || bytes <= free_memory();
 }
 
+// A hint for memory that has not been touched yet. With small pages, the faults take longer than filling it does.
+void prefer_large_pages(void* data, int64_t bytes) noexcept;
+
 #ifdef __linux__
 // These look at `group` and its ancestors under `root`, in either version of cgroups, and give the tightest bound.
 // The quota is in whole CPUs.

@@ -1,5 +1,6 @@
 // What /proc and /sys say of the machine and the container.
 #include <sched.h>
+#include <sys/mman.h>
 #include <unistd.h>
 #include <algorithm>
 #include <array>
@@ -116,6 +117,13 @@ int64_t container_memory() {
 }
 
 int64_t total_memory() { return std::min(machine_memory(), container_memory()); }
+
+void prefer_large_pages(void* data, int64_t bytes) noexcept {
+  constexpr int64_t kLargePage = 2 << 20;
+  const auto skipped = static_cast<int64_t>((0 - reinterpret_cast<uintptr_t>(data)) % kLargePage);
+  if (bytes < 2 * kLargePage) return;
+  madvise(static_cast<char*>(data) + skipped, (bytes - skipped) / kLargePage * kLargePage, MADV_HUGEPAGE);
+}
 
 int64_t free_memory() {
   const int64_t machine = leading_number(value_after(read_start("/proc/meminfo"), "MemAvailable:")) * 1024;

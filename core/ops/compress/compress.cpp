@@ -81,8 +81,7 @@ void steps(const CompressOp& op, Submit submit) {
   std::unique_ptr<std::byte[]> own;
   View scratch = op.workspace;
   if (needs_host(op)) {
-    require_host_room(scratch_bytes(op));
-    own = std::make_unique_for_overwrite<std::byte[]>(scratch_bytes(op));
+    own = host_scratch(scratch_bytes(op));
     scratch = byte_view(own.get(), scratch_bytes(op), Space::kHost);
   }
   View mask = op.mask;

@@ -38,9 +38,9 @@ class RowSorter {
         for_each_(for_each),
         starts_(n_ <= kShortRow ? 0 : parts_ << digit_bits_) {
     if (is_direct()) return;
-    require_host_room(std::min(n_, int64_t{1} << 56) * int64_t{2 * sizeof(Item)});
-    items_ = std::make_unique_for_overwrite<Item[]>(n_);
-    spare_ = std::make_unique_for_overwrite<Item[]>(n_);
+    memory_ = host_scratch<Item>(2 * std::min(n_, int64_t{1} << 56));
+    items_ = memory_.get();
+    spare_ = items_ + n_;
   }
 
   void sort(int64_t row) {
@@ -78,13 +78,12 @@ class RowSorter {
 
   void read(int64_t row) {
     const Bits* keys = op_.keys.as<const Bits>() + offset_of(op_.keys, op_.keys.ndim - 1, row);
-    in_parts(n_,
-             [keys, step = op_.keys.stride(-1), items = items_.get()](int64_t /*part*/, int64_t begin, int64_t end) {
-               for (int64_t i = begin; i < end; ++i) {
-                 items[i].bits = keys[i * step];
-                 if constexpr (kHasPosition) items[i].position = static_cast<Position>(i);
-               }
-             });
+    in_parts(n_, [keys, step = op_.keys.stride(-1), items = items_](int64_t /*part*/, int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        items[i].bits = keys[i * step];
+        if constexpr (kHasPosition) items[i].position = static_cast<Position>(i);
+      }
+    });
   }
 
   [[nodiscard]] bool is_direct() const {
@@ -160,20 +159,19 @@ class RowSorter {
   }
 
   void pass(int shift) {
-    const auto key_at = [items = items_.get()](int64_t i) { return items[i].bits; };
+    const auto key_at = [items = items_](int64_t i) { return items[i].bits; };
     if (!count_digits(shift, key_at)) return;
-    distribute(shift, key_at,
-               [items = items_.get(), spare = spare_.get()](int64_t from, int64_t to) { spare[to] = items[from]; });
+    distribute(shift, key_at, [items = items_, spare = spare_](int64_t from, int64_t to) { spare[to] = items[from]; });
     std::swap(items_, spare_);
   }
 
   void write(int64_t row) const {
     const auto store = [&](const View& view, auto field) {
       auto* out = view.as<decltype(field(Item()))>() + offset_of(view, view.ndim - 1, row);
-      in_parts(view.extent(-1), [out, field, step = view.stride(-1), items = items_.get()](int64_t /*part*/,
-                                                                                           int64_t begin, int64_t end) {
-        for (int64_t i = begin; i < end; ++i) out[i * step] = field(items[i]);
-      });
+      in_parts(view.extent(-1),
+               [out, field, step = view.stride(-1), items = items_](int64_t /*part*/, int64_t begin, int64_t end) {
+                 for (int64_t i = begin; i < end; ++i) out[i * step] = field(items[i]);
+               });
     };
     if (op_.values) store(*op_.values, [](const Item& item) { return item.bits; });
     if constexpr (kHasPosition) {
@@ -187,7 +185,8 @@ class RowSorter {
   int digit_bits_;
   ForEachTask for_each_;
   std::vector<int64_t> starts_;  // (part, digit).
-  std::unique_ptr<Item[]> items_, spare_;
+  std::unique_ptr<Item[]> memory_;
+  Item *items_ = nullptr, *spare_ = nullptr;
 };
 
 }  // namespace

@@ -11,9 +11,11 @@
 #include <vector>
 
 #include "core/base/cancel.h"
+#include "core/base/host_room.h"
 #include "core/base/small_mutex.h"
 #include "core/ops/reduce/exact_row.h"
 #include "core/ops/sort/rank_order.h"
+#include "cpu/ops/copy/copy.h"
 #include "cpu/ops/reduce/largest.h"
 #include "cpu/ops/reduce/partial_lanes.h"
 #include "cpu/ops/reduce/plain_results.h"
@@ -148,6 +150,11 @@ class Reducer {
         return;
       }
     }
+    if constexpr (std::is_same_v<Total, WrappingSum>) {
+      if (strips_.columns == 1 &&
+          add_bytes(evaluator.input_run(strip.origin + begin, end - begin), end - begin, *totals))
+        return;
+    }
     const int64_t at_once = std::max(strips_.lines_at_once(evaluator) / depth_, int64_t{1}) * depth_;
     if constexpr (requires { totals->squares; }) evaluator.run(strip.origin, width);
     lanes.start(evaluator.template output<Term>(), width, depth_);
@@ -192,6 +199,15 @@ class Reducer {
       }
     }
     return line;
+  }
+
+  // Returns false unless the terms are a run of a mask or an image, or say which of its bytes are set.
+  HWY_INLINE bool add_bytes(const void* run, int64_t count, WrappingSum& total) const {
+    const Dtype dtype = op_.views.front().dtype;
+    const bool are_flags = goal_.kind != KL_REDUCE_SUM || dtype.code == KL_BOOL;
+    if (run == nullptr || !op_.of_array || dtype.bytes() != 1 || (!are_flags && dtype.code != KL_U8)) return false;
+    total = sum_of_bytes(static_cast<const uint8_t*>(run), count, are_flags);
+    return true;
   }
 
   HWY_INLINE Total largest_of(Evaluator& evaluator, int64_t origin, int64_t begin, int64_t end) const {
@@ -271,11 +287,8 @@ void reduce_with(const ReduceOp& op, Team team) {
   const Reducer<Quick> reducer(op, team);
 }
 
-}  // namespace reduction
-
-void run(const ReduceOp& op, Team team) {
-  using reduction::reduce_with;
-  if (reduction::try_extremes_of_columns(op, team)) return;
+void reduce_rows(const ReduceOp& op, Team team) {
+  if (try_extremes_of_columns(op, team)) return;
   switch (op.partial) {
     case Partial::kFloatSum:
       return reduce_with<FloatRun>(op, team);
@@ -294,6 +307,35 @@ void run(const ReduceOp& op, Team team) {
     case Partial::kIntegerMoments:
       return reduce_with<WideMoments<int64_t>>(op, team);
   }
+}
+
+// Columns that lie side by side count as few if the output's order parts them. Then the results go to a copy in the
+// input's order. Returns false, and does nothing, if that would gain no width.
+bool reduce_into_copy(const ReduceOp& op, Team team) {
+  constexpr int64_t kWideEnough = 128, kLeastTerms = 32 << 10;
+  const View& out = op.views.back();
+  if (op.kept_axes < 2 || out.shape[op.kept_axes - 1] >= kWideEnough || op.count() < kLeastTerms || !op.by_columns())
+    return false;
+  const auto results_of = [&](View view) {
+    view.ndim = op.kept_axes;
+    return view;
+  };
+  View copy = contiguous_view(nullptr, out.dtype, results_of(out).axes(), Space::kHost);
+  ReduceOp packed = op;
+  std::copy_n(copy.strides.begin(), op.kept_axes, packed.views.back().strides.begin());
+  packed.kept_axes = simplify_all(packed.views, op.kept_axes, packed.views.size() - 1);
+  if (packed.views.back().shape[packed.kept_axes - 1] == out.shape[op.kept_axes - 1]) return false;
+  const auto memory = host_scratch(copy.bytes());
+  packed.views.back().data = copy.data = memory.get();
+  reduce_rows(packed, team);
+  copy_between(copy, results_of(out), team);
+  return true;
+}
+
+}  // namespace reduction
+
+void run(const ReduceOp& op, Team team) {
+  if (!reduction::reduce_into_copy(op, team)) reduction::reduce_rows(op, team);
 }
 
 }  // namespace kl::cpu::KL_SIMD

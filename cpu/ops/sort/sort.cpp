@@ -57,8 +57,7 @@ void through_copies(const SortOp& op, int64_t first, int64_t count) {
   const auto packed = [&](const View& view, int number) {
     View band = band_of(view);
     if (!is_crossed(view)) return band;
-    require_host_room(band.bytes());
-    memory[number] = std::make_unique_for_overwrite<std::byte[]>(band.bytes());
+    memory[number] = host_scratch(band.bytes());
     band.data = memory[number].get();
     band.strides[0] = band.shape[1];
     band.strides[1] = 1;

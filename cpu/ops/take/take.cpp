@@ -5,8 +5,8 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
 
+#include "core/base/host_room.h"
 #include "core/base/numbers.h"
 #include "cpu/ops/copy/copy.h"
 #include "cpu/runtime/team.h"
@@ -160,7 +160,7 @@ bool take_from_copies(const TakeOp& op, Team team) {
   const Team piece_team = pieces < team.size() ? team : Team();
   (pieces < team.size() ? Team() : team).for_each(pieces, [&](int64_t number) {
     const int64_t first = number * width, count = std::min(width, x.shape[cut] - first);
-    const auto memory = std::make_unique_for_overwrite<std::byte[]>(count * layer_bytes);
+    const auto memory = host_scratch(count * layer_bytes);
     const View piece = slice(x, cut, first, count);
     TakeOp part = op;
     part.x = contiguous_view(memory.get(), x.dtype, piece.axes(), Space::kHost);

@@ -87,7 +87,7 @@ DEVICE_TEST("long rows, long columns and many short rows are shared out", "[redu
 CPU_TEST("wide matrices are summed down their columns, several lines at a time", "[reduce]") {
   Random random = seeded();
   for (const kl_dtype dtype : {KL_F32, KL_F64, KL_I64}) {
-    for (const Shape& shape : {Shape{7, 1024}, Shape{23, 2100}})
+    for (const Shape& shape : {Shape{7, 1024}, Shape{23, 2100}, Shape{9, 200}})
       check_reduce(on.only(Place::kHost), desc_of(KL_REDUCE_SUM, 1), any_values(random, {dtype, shape}));
   }
 }
@@ -118,6 +118,25 @@ CPU_TEST("the extremes of packed columns are found in the elements' own width", 
       for (double& special : specials) special = random.pick({0.0, -0.0, HUGE_VAL, -HUGE_VAL, double{NAN}});
       check_reduce(on.only(Place::kHost), desc_of(kind, 1), array_of(dtype, {2, 300}, specials));
     }
+  }
+}
+
+CPU_TEST("packed bytes are summed and counted a vector at a time", "[reduce]") {
+  Random random = seeded();
+  const Setting threads("threads", "3");
+  for (const int32_t kind : {KL_REDUCE_SUM, KL_REDUCE_ANY, KL_REDUCE_ALL, KL_REDUCE_COUNT_NONZERO}) {
+    for (const kl_dtype dtype : {KL_BOOL, KL_U8, KL_I8}) {
+      for (const Shape& shape : {Shape{40, random.between(49, 400)}, Shape{1, 100'001}})
+        check_reduce(on.only(Place::kHost), desc_of(kind, 2), random.filled({dtype, shape}));
+    }
+  }
+}
+
+CPU_TEST("a column-major stack is reduced into a row-major output", "[reduce]") {
+  Random random = seeded();
+  for (const int32_t kind : {KL_REDUCE_SUM, KL_REDUCE_MEAN, KL_REDUCE_MAX, KL_REDUCE_ARGMIN}) {
+    const Array x(random.pick({KL_F32, KL_I64, KL_U8}), {3, 101, 120}, {1, 3, 303}, 0);
+    check_reduce(on.only(Place::kHost), desc_of(kind, 4), any_values(random, x));
   }
 }
 
