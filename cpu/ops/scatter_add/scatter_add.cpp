@@ -145,8 +145,7 @@ void run(const ScatterAddOp& op, Team team) {
   if (done) return;
 
   const int64_t count = op.indices.count();
-  require_host_room(2 * count * int64_t{sizeof(int64_t)});
-  const auto memory = std::make_unique_for_overwrite<std::byte[]>(2 * count * sizeof(int64_t));
+  const auto memory = host_scratch(2 * count * int64_t{sizeof(int64_t)});
   const SortOp grouping = op.grouping(memory.get() + (count * sizeof(int64_t)), memory.get(), Space::kHost);
   const View& targets = grouping.keys;
   team.for_ranges(count, items_per_task(16), [&](int64_t begin, int64_t end) {
