@@ -134,6 +134,16 @@ struct Pair {
     return total.round();
   }
 
+  // Adds the products of up to kBlock packed terms.
+  void add_block(ExactSum<Result>& sum, const T* xs, const T* ys, int64_t n) const {
+    const auto block = lossless_sum(xs, ys, n);
+    if (Exact::is_exact(block)) {
+      for (const double part : block.parts) add_exactly(sum, part);
+      return;
+    }
+    for (int64_t i = 0; i < n; ++i) sum.add_product(value(xs + i), value(ys + i));
+  }
+
  private:
   template <class Method>
   HWY_INLINE auto sum_block_by(const T* xs, const T* ys, int64_t n) const {
@@ -245,15 +255,6 @@ struct Pair {
 
   HWY_NOINLINE Sum<Exact, double> lossless_sum(const T* xs, const T* ys, int64_t n) const {
     return sum_block_by<Exact>(xs, ys, n);
-  }
-
-  void add_block(ExactSum<Result>& sum, const T* xs, const T* ys, int64_t n) const {
-    const auto block = lossless_sum(xs, ys, n);
-    if (Exact::is_exact(block)) {
-      for (const double part : block.parts) add_exactly(sum, part);
-      return;
-    }
-    for (int64_t i = 0; i < n; ++i) sum.add_product(value(xs + i), value(ys + i));
   }
 };
 

@@ -6,16 +6,14 @@
 #include <array>
 #include <bit>
 #include <memory>
-#include <mutex>
 #include <type_traits>
 #include <vector>
 
 #include "core/base/cancel.h"
 #include "core/base/host_room.h"
-#include "core/base/small_mutex.h"
-#include "core/ops/reduce/exact_row.h"
 #include "core/ops/sort/rank_order.h"
 #include "cpu/ops/copy/copy.h"
+#include "cpu/ops/reduce/exact_pass.h"
 #include "cpu/ops/reduce/largest.h"
 #include "cpu/ops/reduce/partial_lanes.h"
 #include "cpu/ops/reduce/plain_results.h"
@@ -32,29 +30,6 @@ constexpr int64_t kLanesOfRow = 128;
 // The lanes are emptied into the totals after so many terms, which keeps a FloatRun exact.
 constexpr int64_t kTermsInRound = 4096;
 constexpr int64_t kMostStepsInRound = 512;
-
-template <class Term>
-uint64_t sum_row_exactly(const ReduceOp& op, int64_t row, Team team) {
-  using Row = ExactRow<ExactFloat<Term>>;
-  const auto total = std::make_unique<Row>();
-  SmallMutex lock;
-  team.for_ranges(op.goal.count, items_per_task(sizeof(Term)), [&](int64_t begin, int64_t end) {
-    Evaluator evaluator(op);
-    Row own{};
-    for (int64_t first = begin; first < end; first += evaluator.block()) {
-      const int64_t count = std::min(evaluator.block(), end - first);
-      evaluator.run((row * op.goal.count) + first, count);
-      for (int power = 0; power < (needs_squares(op.goal) ? 2 : 1); ++power) {
-        for (const Term term : std::span(evaluator.output<Term>(), count))
-          as_products(term, power == 1, [&](auto x, auto y) { own.of[power].add_product(x, y); });
-      }
-    }
-    for (auto& sum : own.of) sum.carry();
-    const std::scoped_lock locked(lock);
-    for (int power = 0; power < 2; ++power) total->of[power].add(own.of[power]);
-  });
-  return total->finish(op.goal);
-}
 
 HWY_NOINLINE inline void store_results(const uint64_t* HWY_RESTRICT results, int64_t count, std::byte* out,
                                        int64_t step, int bytes) {
