@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -75,11 +76,17 @@ def search() -> Iterator[Line]:
         local_client(threads_each()) as client,
         kd.ShardedIndex(client, DIM) as sharded,
         kl.Index(DIM, device="cpu") as whole,
+        ThreadPoolExecutor(1) as sender,  # Sends some rows while the next are made.
     ):
+        adding = None
         for _ in range(ROWS // ROWS_AT_ONCE):
             rows = unit_vectors(ROWS_AT_ONCE)
-            sharded.add(rows)
             whole.add(rows)
+            if adding is not None:
+                adding.result()
+            adding = sender.submit(sharded.add, rows)
+        if adding is not None:
+            adding.result()
         queries = unit_vectors(QUERIES)
         found, expected = sharded.search(queries, BEST), whole.search(queries, BEST)
         require(np.array_equal(found[0], expected[0]) and np.array_equal(found[1], expected[1]), "the search")
