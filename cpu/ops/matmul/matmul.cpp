@@ -182,9 +182,9 @@ class Multiplier {
       for (int64_t col = 0; col < width; col += panel_width_) {
         Target<T> target = block.target;
         target.data += (row * target.pitch) + (col * target.step);
-        for (int64_t at = 0; target.step == 1 && at < height * panel_width_; at += kLineLength) {
-          prefetch<Cache::kSecondLevel>(
-              target.data, ((at / panel_width_ * target.pitch) + (at % panel_width_)) * int64_t{sizeof(T)});
+        for (int64_t r = 0; target.step == 1 && target.pitch >= kLineLength && r < height; ++r) {
+          for (int64_t at = 0; at < panel_width_; at += kLineLength)
+            prefetch<Cache::kSecondLevel>(target.data + (r * target.pitch), at * int64_t{sizeof(T)});
         }
         multiply(from, pitch, panels + (col * depth), depth, target, height, std::min(panel_width_, width - col));
       }

@@ -50,11 +50,16 @@ struct Target {
     const hn::ScalableTag<T> d;
     constexpr int64_t kLength = kLanes<hn::ScalableTag<T>>;
     T* to = data + (row * pitch);
+    const auto with_one_nan = [d](auto sum) HWY_ATTR {
+      return hn::IfThenElse(hn::IsNaN(sum), hn::Set(d, bits_as<T>(LayoutOf<T>::kNan)), sum);
+    };
     int64_t j = 0;
     for (; step == 1 && j + kLength <= width; j += kLength) {
       const auto sum = adds ? hn::Add(hn::LoadU(d, to + j), hn::Load(d, sums + j)) : hn::Load(d, sums + j);
-      hn::StoreU(hn::IfThenElse(hn::IsNaN(sum), hn::Set(d, bits_as<T>(LayoutOf<T>::kNan)), sum), d, to + j);
+      hn::StoreU(with_one_nan(sum), d, to + j);
     }
+    if (HWY_MAX_BYTES == 64 && step == 1 && !adds && j < width)  // Only these vectors store a part of one cheaply.
+      return hn::StoreN(with_one_nan(hn::LoadN(d, sums + j, width - j)), d, to + j, width - j);
     for (; j < width; ++j) to[j * step] = canonical(adds ? to[j * step] + sums[j] : sums[j]);
   }
 };
