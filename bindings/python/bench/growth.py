@@ -52,7 +52,7 @@ def peak_on_host(work: Work) -> int:
 
 
 def cold_seconds_on_host(work: Work) -> float:
-    """Of a call that finds nothing in the cache, and whose memory comes from the system. A large one never does better."""
+    """Of a call that finds nothing in the cache, and gets its memory from the system, as a large one always does."""
     filler = np.ones(FILLER_BYTES // 4, np.int32)
 
     def once() -> float:
