@@ -60,14 +60,15 @@ bool nothing_is_held(kl_device device, int64_t handles_before) {
   return held == 0 && live_handles() == handles_before && callbacks_owed() == 0;
 }
 
-void try_every_fault(const Scenario& scenario, kl_device device, Counts& counts) {
+// Returns how many there were.
+int64_t try_every_fault(const Scenario& scenario, kl_device device, Counts& counts) {
   const int64_t handles_before = live_handles();  // A sample may own a kernel.
   for (int64_t fault = 0;; ++fault) {
     arm(fault);
     const kl_status status = play(scenario, device, fault);
     const bool struck = disarm();
     if (!struck && status != KL_OK) give_up(scenario, fault, "it failed with no fault");
-    if (!struck) return;
+    if (!struck) return fault;
     ++(status == KL_OK ? counts.absorbed : counts.reported);
 
     // Queued work that failed says so at the next wait, which the scenario may not have reached.
@@ -110,7 +111,12 @@ int main(int argc, char** argv) try {
     const auto try_chosen = [&](const std::vector<Scenario>& scenarios) {
       for (const Scenario& scenario : scenarios) {
         const auto names_it = [&](const char* start) { return scenario.name.starts_with(start); };
-        if (argc < 2 || std::any_of(argv + 1, argv + argc, names_it)) try_every_fault(scenario, device, counts);
+        if (argc > 1 && std::none_of(argv + 1, argv + argc, names_it)) continue;
+        const auto start = std::chrono::steady_clock::now();
+        const long long faults = try_every_fault(scenario, device, counts);
+        std::printf("%s: %s, %lld faults in %.2f s\n", name, scenario.name.c_str(), faults,
+                    std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+        std::fflush(stdout);  // A run that is stopped shows how far it came.
       }
     };
     for (const kltest::samples::OpUsages& op : kltest::samples::every_op()) try_chosen(op_scenarios(op, on_gpu));
