@@ -38,6 +38,12 @@ class Request {
   void run(const Checked& op) {
     report(call_.run(op));
   }
+  template <class Checked>
+  bool try_run_checking(const Checked& op) {
+    const auto choice = call_.try_run_checking(op);
+    if (choice) report(*choice);
+    return choice.has_value();
+  }
   template <class Make>
   void run_users_code(bool has_cpu_form, const Make& make) {
     report(call_.run_users_code(has_cpu_form, make));

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <utility>
+#include "core/base/cancel.h"
 #include "core/base/function_ref.h"
 #include "core/dispatch/placement.h"
 #include "core/runtime/submission.h"
@@ -42,6 +44,14 @@ class Call {
     });
     if constexpr (requires { overwrites_input(op); }) overwrites_input_ = overwrites_input(op);
     return run_on(choice, [&](Queue* queue) { submission_.run(op, queue); });
+  }
+  // See Submission. Nothing if the op has not run.
+  template <class Checked>
+  std::optional<Choice> try_run_checking(const Checked& op) {
+    Queue* queue = plan_only_ ? nullptr : queue_before_placing();
+    stop_if_cancelled();
+    if (queue == nullptr || !submission_.try_run_checking(op, *queue)) return std::nullopt;
+    return Choice{.device = &queue->device(), .reason = queue_ ? KL_REASON_QUEUE : KL_REASON_DATA};
   }
   // For a user's code, which is ready only once its device is known. `make` takes that Device and returns the op.
   template <class Make>

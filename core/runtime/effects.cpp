@@ -38,9 +38,16 @@ void Effects::promise_outputs() {
 }
 
 void Effects::run(FunctionRef<void()> work) {
+  try_run([&] {
+    work();
+    return true;
+  });
+}
+
+bool Effects::try_run(FunctionRef<bool()> work) {
   require_sound_inputs();
   try {
-    work();
+    if (!work()) return false;
   } catch (...) {
     attempt([&] { promise_outputs(); });
     settle(std::current_exception());
@@ -50,6 +57,7 @@ void Effects::run(FunctionRef<void()> work) {
     if (use.writes_buffer()) use.failures->note_overwritten(use.view);
   }
   settle(nullptr);
+  return true;
 }
 
 void Effects::settle(const std::exception_ptr& cause) noexcept {

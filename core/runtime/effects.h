@@ -42,6 +42,8 @@ class Effects {
   void promise_outputs();
   // Checks the inputs, does the work, and records on the outputs how it ended.
   void run(FunctionRef<void()> work);
+  // The same for work that returns false if it has written nothing, which leaves the outputs' records as they were.
+  bool try_run(FunctionRef<bool()> work);
   // Ends the promises that are open: with a failure, or with none if `cause` is null.
   void settle(const std::exception_ptr& cause) noexcept;
 

@@ -98,6 +98,12 @@ void Submission::run_op(const Op& op, Queue* queue, Finish finish, FunctionRef<v
   effects_.run([&] { staged(stager); });
 }
 
+bool Submission::run_checking(Queue& queue, FunctionRef<void(std::byte*)> enqueue) {
+  const ProfileScope measure(name_, queue.device(), &queue, bytes_);
+  for (const Pinned& buffer : buffers_) buffer.pin.storage()->use_on(queue);
+  return effects_.try_run([&] { return static_cast<int64_t>(queue.fetch_word(enqueue)) < 0; });
+}
+
 void Submission::run_directly(const Device& device, Queue* earlier, FunctionRef<void()> work) {
   awaited_ = earlier;
   if (earlier != nullptr) earlier->wait_or_cancel();

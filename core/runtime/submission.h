@@ -67,7 +67,24 @@ class Submission {
       start(op);
     }
   }
-  // The same for a copy, whose buffers may be of two devices.
+  // For an op with a `first_outside`, whose indices have not been checked. A GPU is given the check and the op
+  // together, so it does not stand idle while the host hears the answer. Returns false if nothing was written, since an
+  // index is out of range or the op cannot run so.
+  template <class Checked>
+  bool try_run_checking(Checked op, Queue& queue) {
+    if (has_nothing_to_write() || has_host_view_ || touches_host_ || !queue.device().is_gpu() || queue.capturing())
+      return false;
+    if constexpr (requires { gpu_workspace_bytes(op, 0); }) {
+      const int64_t bytes = gpu_workspace_bytes(op, room_on(&queue));
+      if (bytes == 0) return false;
+      op.workspace = add_workspace(bytes, &queue);
+    }
+    return run_checking(queue, [&](std::byte* answer) {
+      op.first_outside = reinterpret_cast<int64_t*>(answer);
+      queue.enqueue(op);
+    });
+  }
+  // As `run`, for a copy, whose buffers may be of two devices.
   void run_copy(const CopyOp& op, Queue* queue, Finish finish);
   // Waits for `earlier`, which may be null, and then does work that is over when it returns.
   void run_directly(const Device& device, Queue* earlier, FunctionRef<void()> work);
@@ -91,6 +108,7 @@ class Submission {
   View add_workspace(int64_t bytes, Queue* queue);
   // `staged` runs in place of the op unless the device can address every view.
   void run_op(const Op& op, Queue* queue, Finish finish, FunctionRef<void(const Stager&)> staged);
+  bool run_checking(Queue& queue, FunctionRef<void(std::byte*)> enqueue);
   void capture(const Op& op, Queue& queue, Finish finish);
 
   const char* name_;

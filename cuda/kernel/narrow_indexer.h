@@ -13,6 +13,8 @@ namespace kl::cuda {
 template <int kViews>
 class NarrowIndexer {
  public:
+  static constexpr int kAxes = 4;
+
   struct Offsets {
     int32_t of[kViews];
   };
@@ -29,7 +31,7 @@ class NarrowIndexer {
     return fits;
   }
 
-  explicit NarrowIndexer(const Indexer<kViews>& wide) : count(static_cast<int32_t>(wide.count)) {
+  explicit NarrowIndexer(const Indexer<kViews>& wide) : count(static_cast<int32_t>(wide.count)), axes(wide.axes) {
     for (int place = 0; place < wide.axes; ++place) {
       const int axis = wide.axes - 1 - place;
       if (place < kAxes - 1) extents_[place] = Divisor(static_cast<int>(wide.shape[axis]));
@@ -37,21 +39,22 @@ class NarrowIndexer {
     }
   }
 
+  // With `kUsed` it has at most so many axes.
+  template <int kUsed = kAxes>
   KL_HOST_DEVICE Offsets operator()(int32_t flat) const {
     Offsets offsets{};
     KL_UNROLL
-    for (int place = 0; place < kAxes; ++place) {
-      const int index = place < kAxes - 1 ? extents_[place].peel(flat) : flat;
+    for (int place = 0; place < kUsed; ++place) {
+      const int index = place < kUsed - 1 ? extents_[place].peel(flat) : flat;
       for (int v = 0; v < kViews; ++v) offsets.of[v] += index * strides_[place][v];
     }
     return offsets;
   }
 
   int32_t count;
+  int32_t axes;
 
  private:
-  static constexpr int kAxes = 4;
-
   // From the last axis.
   Divisor extents_[kAxes - 1];
   int32_t strides_[kAxes][kViews]{};

@@ -16,7 +16,6 @@ kl_status kl_scatter_add(kl_queue queue, const kl_view* out, const kl_view* indi
     const View targets = request.input(indices, "indices");
     const View terms = request.input(values, "values");
     const ScatterAddOp op = make_scatter_add(request.output(out, "out"), targets, terms);
-    require_indices_of(request, indices, targets, op.out, 0);
-    request.run(op);
+    run_with_indices(request, indices, op, op.out, 0);
   });
 }

@@ -15,7 +15,6 @@ kl_status kl_take(kl_queue queue, const kl_view* x, const kl_view* indices, int3
     const View source = request.input(x, "x");
     const View wanted = request.input(indices, "indices");
     const TakeOp op = make_take(source, wanted, axis, request.output(out, "out"));
-    require_indices_of(request, indices, wanted, source, op.axis);
-    request.run(op);
+    run_with_indices(request, indices, op, source, op.axis);
   });
 }

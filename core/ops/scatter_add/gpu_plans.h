@@ -3,20 +3,21 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "core/ops/scatter_add/scatter_add.h"
 
 namespace kl {
 
-// So few rows of floats are summed by a kernel that needs no workspace, and takes the same arguments.
-inline constexpr int kFewEntries = 128;
+// Up to so many rows of floats may be summed by a kernel that needs no workspace, and takes the same arguments.
+inline constexpr int kFewEntries = 512;
 
 // Each element of `out` has a RunningSum, which atomics add to. One returns the old sum, so the thread knows exactly
 // what its rounding lost, and adds that to the next word. The order is left to chance, but what a RunningSum settles
 // does not depend on it. Integers need none of this.
 struct AtomicPlan {
-  // Whether this way is the sooner, and serves the dtype.
-  static bool suits(const ScatterAddOp& op);
+  // Nothing unless this way is the sooner, serves the dtype, and takes at most `room` bytes.
+  static std::optional<AtomicPlan> within(const ScatterAddOp& op, int64_t room);
 
   explicit AtomicPlan(const ScatterAddOp& op);
 

@@ -19,6 +19,7 @@ using ScatterDtypes = DtypeSet<KL_U8, KL_U16, KL_U32, KL_U64, KL_F16, KL_BF16, K
 struct ScatterAddOp {
   View out, indices, values;
   View workspace{};
+  int64_t* first_outside = nullptr;  // As in TakeOp.
 
   // One of ScatterDtypes.
   [[nodiscard]] Dtype summed_as() const;

@@ -26,6 +26,8 @@ void stage(const OutsideOp& op, const Stager& stager);
 struct TakeOp {
   View x, indices, out;
   int axis;
+  // If set, a GPU first checks the indices, and answers here as an OutsideOp does. It writes `out` only if all fit.
+  int64_t* first_outside = nullptr;
 };
 
 // The op as kernels see it: for each element of `out`, an element of `x` and an index by which to move it along the
@@ -38,7 +40,7 @@ struct Gather {
   int64_t extent, step;  // Of the axis.
 };
 
-// The indices have been checked, but another thread may have changed them since. One out of range then gives the first.
+// The indices are checked, but another thread may change them afterwards. One out of range then gives the first.
 KL_HOST_DEVICE int64_t slice_named(int64_t index, int64_t extent) {
   const int64_t forwards = index < 0 ? index + extent : index;
   return static_cast<uint64_t>(forwards) < static_cast<uint64_t>(extent) ? forwards : 0;

@@ -7,6 +7,7 @@
 #include "cuda/driver/stream.h"
 #include "cuda/kernel/warp.h"
 #include "cuda/ops/scatter_add/scatter_add_args.h"
+#include "cuda/ops/take/index_check.h"
 
 namespace kl::cuda {
 
@@ -16,33 +17,37 @@ KL_DECLARE_FATBIN(scatter_few);
 
 namespace {
 
-void scatter_atomically(const ScatterAddOp& op, const Stream& stream) {
-  const AtomicPlan plan(op);
+void scatter_atomically(const ScatterAddOp& op, const AtomicPlan& plan, Verdict verdict, const Stream& stream) {
   std::byte* memory = op.workspace.data;
   const View values = op.all_values();
   const Indexer<2> columns = op.columns();
-  const AtomicArgs job{.out = op.out.data,
-                       .values = values.data,
-                       .out_pitch = op.out.stride(0),
-                       .value_pitch = values.stride(0),
-                       .columns = columns,
-                       .width = Divisor(static_cast<int>(columns.count)),
-                       .indices = op.indices.data,
-                       .index_dtype = op.indices.dtype.code,
-                       .index_step = op.indices.stride(0),
-                       .entries = static_cast<int32_t>(op.indices.count()),
-                       .rows = static_cast<int32_t>(op.out.extent(0)),
-                       .any_unsettled = reinterpret_cast<uint32_t*>(memory),
-                       .heads = reinterpret_cast<double*>(memory + plan.heads),
-                       .tails = reinterpret_cast<double*>(memory + plan.tails),
-                       .slacks = reinterpret_cast<double*>(memory + plan.slacks),
-                       .last_of_row = reinterpret_cast<uint32_t*>(memory + plan.last_of_row),
-                       .earlier = reinterpret_cast<uint32_t*>(memory + plan.earlier)};
+  AtomicArgs job{.out = op.out.data,
+                 .values = values.data,
+                 .out_pitch = op.out.stride(0),
+                 .value_pitch = values.stride(0),
+                 .columns = columns,
+                 .width = Divisor(static_cast<int>(columns.count)),
+                 .indices = op.indices.data,
+                 .index_dtype = op.indices.dtype.code,
+                 .index_step = op.indices.stride(0),
+                 .entries = static_cast<int32_t>(op.indices.count()),
+                 .rows = static_cast<int32_t>(op.out.extent(0)),
+                 .verdict = verdict,
+                 .shares = Divisor(),
+                 .any_unsettled = reinterpret_cast<uint32_t*>(memory),
+                 .heads = reinterpret_cast<double*>(memory + plan.heads),
+                 .tails = reinterpret_cast<double*>(memory + plan.tails),
+                 .slacks = reinterpret_cast<double*>(memory + plan.slacks),
+                 .last_of_row = reinterpret_cast<uint32_t*>(memory + plan.last_of_row),
+                 .earlier = reinterpret_cast<uint32_t*>(memory + plan.earlier)};
   const char* type = op.summed_as().info()->name;
   if (plan.has_few_entries) {
     const KernelId kernel{scatter_few_fatbin, "columns", type};
     const int64_t resident = stream.resident_blocks(kernel, kScatterThreads, kWarp);
-    return stream.launch(kernel, {std::min(ceil_div(columns.count, kScatterThreads), resident), kScatterThreads}, job);
+    const int64_t across = std::min(ceil_div(columns.count, kScatterThreads), resident);
+    // Two waves of blocks even out shares that differ in size.
+    job.shares = Divisor(static_cast<int>(std::min<int64_t>({2 * resident / across, job.entries, job.rows})));
+    return stream.launch(kernel, {across * job.shares.value(), kScatterThreads}, job);
   }
   const auto launch = [&](const char* variant, const char* of_type, int64_t threads) {
     // Where lanes have different rows, more blocks only get in each other's way.
@@ -59,7 +64,7 @@ void scatter_atomically(const ScatterAddOp& op, const Stream& stream) {
   launch("exact", type, op.out.count());
 }
 
-void scatter_sorted(const ScatterAddOp& op, const Stream& stream) {
+void scatter_sorted(const ScatterAddOp& op, Verdict verdict, const Stream& stream) {
   const ScatterPlan plan(op);
   std::byte* memory = op.workspace.data;
   const int64_t count = op.indices.count();
@@ -81,7 +86,8 @@ void scatter_sorted(const ScatterAddOp& op, const Stream& stream) {
                   .target_dtype = target_dtype,
                   .order = grouping.indices->as<const int64_t>(),
                   .count = count,
-                  .entries = count};
+                  .entries = count,
+                  .verdict = verdict};
   for (int level = 0; job.entries != 0; ++level) {
     job.chunk = plan.chunk(level);
     const int64_t next_entries = ScatterPlan::entries_after(job.entries, job.chunk);
@@ -99,8 +105,9 @@ void scatter_sorted(const ScatterAddOp& op, const Stream& stream) {
 }  // namespace
 
 void execute(const ScatterAddOp& op, const Stream& stream) {
-  const bool atomically = AtomicPlan::suits(op) && AtomicPlan(op).bytes <= op.workspace.bytes();
-  atomically ? scatter_atomically(op, stream) : scatter_sorted(op, stream);
+  const Verdict verdict = check_indices(op.indices, op.out.extent(0), op.first_outside, stream);
+  const auto plan = AtomicPlan::within(op, op.workspace.bytes());
+  plan ? scatter_atomically(op, *plan, verdict, stream) : scatter_sorted(op, verdict, stream);
 }
 
 }  // namespace kl::cuda

@@ -119,6 +119,7 @@ __device__ void sum_chunk(const ScatterArgs& job, int64_t chunk, int64_t column)
 
 template <class T, bool kFirstLevel>
 __device__ void scatter_add(const ScatterArgs& job) {
+  if (job.verdict.refuses()) return;
   const int64_t items = quotient(job.entries + job.chunk - 1, job.chunk) * job.columns.count;
   for (int64_t item = (int64_t{blockIdx.x} * kScatterThreads) + threadIdx.x; item < items;
        item += int64_t{gridDim.x} * kScatterThreads) {

@@ -6,11 +6,11 @@
 #include "core/array/indexing.h"
 #include "core/ops/scatter_add/gpu_plans.h"
 #include "cuda/kernel/divisor.h"
+#include "cuda/ops/take/verdict.h"
 
 namespace kl::cuda {
 
 inline constexpr int kScatterThreads = 128;
-static_assert(kScatterThreads >= kFewEntries);
 
 struct TargetsArgs {
   const std::byte* indices;
@@ -40,6 +40,7 @@ struct ScatterArgs {
   // The next one's. Null at the last.
   int64_t* next_rows;
   std::byte* next_sums;
+  Verdict verdict;
 };
 
 inline constexpr int kAtomicThreads = 512;
@@ -57,6 +58,8 @@ struct AtomicArgs {
   kl_dtype index_dtype;
   int64_t index_step;
   int32_t entries, rows;
+  Verdict verdict;
+  Divisor shares;  // With few entries: so many blocks take the same columns, and deal the rows among them.
 
   // Integers use none of these.
   uint32_t* any_unsettled;

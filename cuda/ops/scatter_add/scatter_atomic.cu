@@ -5,9 +5,8 @@
 #include <type_traits>
 
 #include "core/ops/scatter_add/running_sum.h"
-#include "core/ops/take/take.h"
 #include "cuda/kernel/rowwise.cuh"
-#include "cuda/ops/scatter_add/scatter_add_args.h"
+#include "cuda/ops/scatter_add/entries.cuh"
 
 namespace kl::cuda {
 namespace {
@@ -19,19 +18,6 @@ constexpr double kUnsettled = -1;
 
 __device__ int first_item() { return static_cast<int>((blockIdx.x * kAtomicThreads) + threadIdx.x); }
 __device__ int all_threads() { return static_cast<int>(gridDim.x * kAtomicThreads); }
-
-__device__ int row_of_entry(const AtomicArgs& job, int entry) {
-  const int64_t offset = entry * job.index_step;
-  return static_cast<int>(slice_named(job.index_dtype == KL_I64 ? integer_at(job.indices, KL_I64, offset)
-                                                                : integer_at(job.indices, job.index_dtype, offset),
-                                      job.rows));
-}
-
-// In a row of the values and of `out`.
-__device__ Indexer<2>::Offsets offsets_of(const AtomicArgs& job, int column) {
-  if (job.columns.axes > 1) return job.columns(column);
-  return {{column * job.columns.strides[0][0], column * job.columns.strides[0][1]}};
-}
 
 template <class T>
 __device__ T& out_at(const AtomicArgs& job, int element) {
@@ -96,7 +82,7 @@ class Adder {
 
   // Returns whether add_lost must follow. The atomic's answer is in `before` then, and nothing has waited for it.
   __device__ bool start_adding(int element, T term, double& before) const {
-    const int slot = slot_for(element);
+    const int slot = slot_for(job_, element);
     if constexpr (kIsInteger) {
       slot < 0 ? add_atomically(&out_at<T>(job_, element), term) : add_atomically(own() + slot, term);
     } else if (slot < 0) {
@@ -111,21 +97,22 @@ class Adder {
   }
 
   // For a warp whose lanes have one element. Even in shared memory they would take turns.
-  __device__ void add_as_one(int element, T term) const {
+  __device__ __noinline__ static void add_as_one(const AtomicArgs& job, int element, T term) {
     RunningSum<T> sum;
     sum.add(term);
     sum = merge_lanes(sum, kWarp);
     if (threadIdx.x % kWarp != 0) return;
-    const int slot = slot_for(element);
+    const int slot = slot_for(job, element);
     if constexpr (kIsInteger) {
-      add_atomically(slot < 0 ? &out_at<T>(job_, element) : own() + slot, sum.total);
+      add_atomically(slot < 0 ? &out_at<T>(job, element) : own() + slot, sum.total);
     } else {
-      (slot < 0 ? sums_of<T>(job_) : own()).merge(slot < 0 ? element : slot, sum);
+      (slot < 0 ? sums_of<T>(job) : own()).merge(slot < 0 ? element : slot, sum);
     }
   }
 
   __device__ void flush() const {
     __syncthreads();
+#pragma unroll 1
     for (int slot = threadIdx.x; slot < kSlots; slot += kAtomicThreads) {
       if (kept()[slot] == kNoElement) continue;
       if constexpr (kIsInteger) {
@@ -153,9 +140,12 @@ class Adder {
     }
   }
   // -1 if another element has it.
-  __device__ static int slot_for(int element) {
+  __device__ static int slot_for(const AtomicArgs& job, int element) {
+    // A block seldom comes back to a column of rows that are wider than its slots.
+    if (job.width.value() > kSlots) return -1;
     const int slot = element & (kSlots - 1);
-    const int holder = atomicCAS(kept() + slot, kNoElement, element);
+    int holder = *static_cast<volatile int*>(kept() + slot);
+    if (holder == kNoElement) holder = atomicCAS(kept() + slot, kNoElement, element);
     return holder == kNoElement || holder == element ? slot : -1;
   }
 
@@ -164,6 +154,8 @@ class Adder {
 
 template <class T>
 __device__ void add_values(const AtomicArgs& job) {
+  // Nothing then lands on any sum, so the later kernels leave `out` alone.
+  if (job.verdict.refuses()) return;
   const Adder<T> adder(job);
   const int lane = threadIdx.x % kWarp;
   const int count = job.entries * job.width.value();
@@ -185,7 +177,7 @@ __device__ void add_values(const AtomicArgs& job) {
       const bool exists = first + (i * all_threads()) < count;
       const int of_first_lane = __shfl_sync(kAllLanes, elements[i], 0);
       if (__all_sync(kAllLanes, exists && elements[i] == of_first_lane)) {
-        adder.add_as_one(elements[i], terms[i]);
+        Adder<T>::add_as_one(job, elements[i], terms[i]);
       } else if (exists) {
         started[i] = adder.start_adding(elements[i], terms[i], before[i]);
       }

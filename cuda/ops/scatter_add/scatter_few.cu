@@ -1,9 +1,8 @@
-// Scatter-add of a few long rows of floats, in one pass. Each block puts the indices in order for itself, and then a
-// thread sums one column of every row.
+// Scatter-add of a few long rows of floats, in one pass. Each block picks out the indices of its share of the rows
+// and puts them in order, and then a thread sums one column of each of those rows.
 #include "core/ops/scatter_add/running_sum.h"
-#include "core/ops/take/take.h"
 #include "cuda/kernel/kernel.cuh"
-#include "cuda/ops/scatter_add/scatter_add_args.h"
+#include "cuda/ops/scatter_add/entries.cuh"
 
 namespace kl::cuda {
 namespace {
@@ -21,36 +20,50 @@ __device__ __noinline__ T sum_exactly(T old, const T* values, int64_t pitch, con
 template <class T>
 __device__ void scatter_few(const AtomicArgs& job) {
   constexpr int kAtOnce = 4;
-  __shared__ int rows[kFewEntries];
+  __shared__ Entry found[kFewEntries];
   __shared__ Entry entries[kFewEntries];
-  const int own = threadIdx.x;
-  if (own < job.entries)
-    rows[own] = static_cast<int>(slice_named(integer_at(job.indices, job.index_dtype, own * job.index_step), job.rows));
+  __shared__ int own_entries;
+  if (job.verdict.refuses()) return;
+  int block = static_cast<int>(blockIdx.x);
+  int blocks = static_cast<int>(gridDim.x);
+  const int share = job.shares.peel(block);
+  job.shares.peel(blocks);
+  if (threadIdx.x == 0) own_entries = 0;
   __syncthreads();
-  if (own < job.entries) {
+#pragma unroll 1
+  for (int number = threadIdx.x; number < job.entries; number += kScatterThreads) {
+    const int row = row_of_entry(job, number);
+    if (int rest = row; job.shares.peel(rest) == share) found[atomicAdd(&own_entries, 1)] = {row, number};
+  }
+  __syncthreads();
+  const int count = own_entries;
+#pragma unroll 1
+  for (int own = threadIdx.x; own < count; own += kScatterThreads) {
+    const int row = found[own].row;
     int place = 0;
-    for (int other = 0; other < job.entries; ++other)
-      place += rows[other] < rows[own] || (rows[other] == rows[own] && other < own) ? 1 : 0;
-    entries[place] = {rows[own], own};
+#pragma unroll 2
+    for (int other = 0; other < count; ++other)
+      place += found[other].row < row || (found[other].row == row && other < own) ? 1 : 0;
+    entries[place] = found[own];
   }
   __syncthreads();
 
-  for (int column = (blockIdx.x * kScatterThreads) + own; column < job.width.value();
-       column += gridDim.x * kScatterThreads) {
-    const auto offsets = job.columns(column);
+  for (int column = (block * kScatterThreads) + threadIdx.x; column < job.width.value();
+       column += blocks * kScatterThreads) {
+    const auto offsets = offsets_of(job, column);
     const T* values = reinterpret_cast<const T*>(job.values) + offsets.of[0];
 #pragma unroll 1
-    for (int first = 0, end = 0; first < job.entries; first = end) {
+    for (int first = 0, end = 0; first < count; first = end) {
       const int row = entries[first].row;
       T& out = reinterpret_cast<T*>(job.out)[offsets.of[1] + (row * job.out_pitch)];
       const T old = out;
       RunningSum<T> sum;
 #pragma unroll 1
-      while (end < job.entries && entries[end].row == row) {
+      while (end < count && entries[end].row == row) {
         T terms[kAtOnce] = {};
 #pragma unroll
         for (T& term : terms) {
-          if (end < job.entries && entries[end].row == row) term = values[entries[end++].number * job.value_pitch];
+          if (end < count && entries[end].row == row) term = values[entries[end++].number * job.value_pitch];
         }
         for (const T term : terms) sum.add(term);
       }

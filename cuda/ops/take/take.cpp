@@ -5,13 +5,16 @@
 #include "cuda/driver/stream.h"
 #include "cuda/kernel/aligned_words.h"
 #include "cuda/kernel/packs.h"
+#include "cuda/ops/take/index_check.h"
 #include "cuda/ops/take/take_args.h"
 
 namespace kl::cuda {
 
 KL_DECLARE_FATBIN(take);
 
-void execute(const OutsideOp& op, const Stream& stream) {
+namespace {
+
+void find_outside(const OutsideOp& op, Verdict verdict, const Stream& stream) {
   constexpr int64_t kLeastBytesPerBlock = 16 << 10;
   const bool is_signed = op.values.dtype.info()->kind == DtypeKind::kSigned;
   const int64_t largest = INT64_MAX >> std::max<int64_t>(63 - (8 * op.values.dtype.bytes()) + (is_signed ? 1 : 0), 0);
@@ -20,11 +23,23 @@ void execute(const OutsideOp& op, const Stream& stream) {
   const int64_t blocks =
       std::min(ceil_div(op.values.bytes(), kLeastBytesPerBlock), 8 * int64_t{stream.multiprocessors()});
   stream.launch({take_fatbin, "outside", name_of_size(op.values.dtype.bytes())}, {blocks, kTakeThreads},
-                OutsideArgs{FlatArray(op.values), least, static_cast<uint64_t>(most) - least, op.answer,
+                OutsideArgs{FlatArray(op.values), least, static_cast<uint64_t>(most) - least, op.answer, verdict,
                             stream.counters<uint64_t>(2)});
 }
 
+}  // namespace
+
+Verdict check_indices(const View& indices, int64_t extent, int64_t* first_outside, const Stream& stream) {
+  if (first_outside == nullptr) return {};
+  const Verdict verdict{stream.scratch<int64_t>(1)};
+  find_outside({.values = indices, .least = -extent, .limit = extent, .answer = first_outside}, verdict, stream);
+  return verdict;
+}
+
+void execute(const OutsideOp& op, const Stream& stream) { find_outside(op, {}, stream); }
+
 void execute(const TakeOp& op, const Stream& stream) {
+  const Verdict verdict = check_indices(op.indices, op.x.shape[op.axis], op.first_outside, stream);
   with_aligned_words(op.x, op.out, [&](const View& x, const View& out) {
     const Gather gather({.x = x, .indices = op.indices, .out = out, .axis = op.axis}, kPackBytes);
     const auto launch = [&]<class Index>(const char* variant, const Index& elements) {
@@ -38,7 +53,8 @@ void execute(const TakeOp& op, const Stream& stream) {
                                     .index_dtype = gather.indices.dtype.code,
                                     .extent = gather.extent,
                                     .step = gather.step,
-                                    .elements = elements});
+                                    .elements = elements,
+                                    .verdict = verdict});
     };
     const Indexer<3> elements({&gather.x, &gather.indices, &gather.out}, gather.out.ndim);
     NarrowIndexer<3>::suits(elements) ? launch("narrow", NarrowIndexer<3>(elements)) : launch("wide", elements);

@@ -21,9 +21,13 @@ __device__ void find_outside(const OutsideArgs& job) {
   });
   auto* complement = reinterpret_cast<unsigned long long*>(job.counters);
   if (first >= 0) atomicMax(complement, ~first);
-  __syncthreads();
-  if (is_last_block(reinterpret_cast<unsigned*>(job.counters + 1), gridDim.x) && threadIdx.x == 0)
-    *job.answer = ~atomicExch(complement, 0);
+  // One block alone, with nothing to report, is spared two trips to the counters.
+  const bool all_fit = __syncthreads_and(first < 0) != 0 && gridDim.x == 1;
+  if (!all_fit && !is_last_block(reinterpret_cast<unsigned*>(job.counters + 1), gridDim.x)) return;
+  if (threadIdx.x != 0) return;
+  first = all_fit ? -1 : static_cast<int64_t>(~atomicExch(complement, 0));
+  if (job.verdict.first_outside != nullptr) *job.verdict.first_outside = first;
+  *job.answer = first;
 }
 
 template <class Word, class Index>
@@ -32,13 +36,24 @@ __device__ void take(const TakeArgs<Index>& job) {
   constexpr int kTakenPerThread = taken_per_thread(sizeof(Word), sizeof(Count));
   constexpr Count kPerBlock = kTakeThreads * kTakenPerThread;
   const Count count = job.elements.count;
+  // Only the stores wait for this load. No index takes a load out of `x`.
+  const Count stored = job.verdict.refuses() ? 0 : count;
   for (int64_t start = blockIdx.x * int64_t{kPerBlock}; start < count; start += gridDim.x * int64_t{kPerBlock}) {
     const auto first = static_cast<Count>(start + threadIdx.x);
     typename Index::Offsets offsets[kTakenPerThread];
     int64_t indices[kTakenPerThread];
     Word words[kTakenPerThread];
+    const auto locate = [&](const auto& offsets_of) {
 #pragma unroll
-    for (int i = 0; i < kTakenPerThread; ++i) offsets[i] = job.elements(min(first + (i * kTakeThreads), count - 1));
+      for (int i = 0; i < kTakenPerThread; ++i) offsets[i] = offsets_of(min(first + (i * kTakeThreads), count - 1));
+    };
+    // With narrow words it is this arithmetic that sets the pace.
+    if constexpr (sizeof(Count) == 4 && sizeof(Word) <= 4) {
+      job.elements.axes <= 2 ? locate([&](Count flat) { return job.elements.template operator()<2>(flat); })
+                             : locate(job.elements);
+    } else {
+      locate(job.elements);
+    }
     const auto load_indices = [&](kl_dtype dtype) {
 #pragma unroll
       for (int i = 0; i < kTakenPerThread; ++i) indices[i] = integer_at(job.indices, dtype, offsets[i].of[1]);
@@ -53,7 +68,7 @@ __device__ void take(const TakeArgs<Index>& job) {
     }
 #pragma unroll
     for (int i = 0; i < kTakenPerThread; ++i) {
-      if (first + (i * kTakeThreads) < count) __stcs(reinterpret_cast<Word*>(job.out) + offsets[i].of[2], words[i]);
+      if (first + (i * kTakeThreads) < stored) __stcs(reinterpret_cast<Word*>(job.out) + offsets[i].of[2], words[i]);
     }
   }
 }

@@ -6,6 +6,7 @@
 #include "core/array/indexing.h"
 #include "cuda/kernel/flat.h"
 #include "cuda/kernel/narrow_indexer.h"
+#include "cuda/ops/take/verdict.h"
 
 namespace kl::cuda {
 
@@ -21,6 +22,7 @@ struct OutsideArgs {
   int64_t least;
   uint64_t span;
   int64_t* answer;
+  Verdict verdict;     // It gets the answer too.
   uint64_t* counters;  // Two: the complement of the first place so far, and the blocks that have ended.
 };
 
@@ -33,6 +35,7 @@ struct TakeArgs {
   kl_dtype index_dtype;
   int64_t extent, step;
   Index elements;
+  Verdict verdict;
 };
 
 }  // namespace kl::cuda

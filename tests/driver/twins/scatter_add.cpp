@@ -55,6 +55,7 @@ void sum_rows(const ScatterArgs& job, Run& run) {
 
 template <class T>
 void level(const ScatterArgs& job, Shape /*shape*/, Run& run) {
+  if (refuses(run, job.verdict)) return;
   if (job.next_rows == nullptr) return sum_rows<T>(job, run);
   const int64_t entries = 2 * kl::ceil_div(job.entries, job.chunk);
   use_scratch(run, job.next_rows, entries * int64_t{sizeof(int64_t)});
@@ -63,6 +64,7 @@ void level(const ScatterArgs& job, Shape /*shape*/, Run& run) {
 
 template <class T>
 void sum_atomically(const AtomicArgs& job, Shape /*shape*/, Run& run) {
+  if (refuses(run, job.verdict)) return;
   std::map<int64_t, std::vector<int64_t>> entries_of_row;
   for (int64_t entry = 0; entry < job.entries; ++entry) {
     const int64_t index = read_integer(run, job.indices, job.index_dtype, entry * job.index_step);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cuda/kernel/flat.h"
+#include "cuda/ops/take/verdict.h"
 #include "tests/driver/twins/twin.h"
 
 namespace stand_in {
@@ -74,6 +75,10 @@ void for_each_float(const Define& define) {
   define(kl::Bfloat{}, std::string("bf16"));
   define(float{}, std::string("f32"));
   define(double{}, std::string("f64"));
+}
+
+inline bool refuses(Run& run, kl::cuda::Verdict verdict) {
+  return verdict.first_outside != nullptr && *run.read(verdict.first_outside) >= 0;
 }
 
 }  // namespace stand_in

@@ -15,10 +15,12 @@ void outside(const OutsideArgs& job, Shape /*shape*/, Run& run) {
   const auto found = std::ranges::find_if(
       values, [&](T element) { return static_cast<T>(element - static_cast<T>(job.least)) > job.span; });
   *run.write(job.answer) = found == values.end() ? -1 : found - values.begin();
+  if (job.verdict.first_outside != nullptr) *run.write(job.verdict.first_outside) = *run.write(job.answer);
 }
 
 template <class Word, class Index>
 void words(const TakeArgs<Index>& job, Shape /*shape*/, Run& run) {
+  if (refuses(run, job.verdict)) return;
   for (decltype(job.elements.count) i = 0; i < job.elements.count; ++i) {
     const auto offsets = job.elements(i);
     const int64_t index = read_integer(run, job.indices, job.index_dtype, offsets.of[1]);

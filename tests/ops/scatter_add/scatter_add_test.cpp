@@ -1,4 +1,5 @@
 #include <cmath>
+#include <string>
 
 #include "tests/data/dtypes.h"
 #include "tests/ops/scatter_add/reference.h"
@@ -122,6 +123,16 @@ DEVICE_TEST("scatter_add handles counts around each chunk and level, and one hot
                     random.filled({KL_F64, {100'000}}, Values::kOrdinary));
 }
 
+// A GPU sums up to 512 rows in one pass if they are long enough, and deals the rows of the output among its blocks.
+DEVICE_TEST("scatter_add adds a few hundred long rows", "[scatter-add]") {
+  Random random = seeded();
+  constexpr int64_t kCount = 131;
+  Device best = on.only(Place::kBuffers);
+  best.simd_targets.resize(1);
+  for (const int64_t rows : {1, 50})
+    check_shapes(best, random, KL_F32, {rows, 128 * kCount}, kCount, Values::kOrdinary);
+}
+
 // The threads share out the values, the rows of the output, or both.
 CPU_TEST("scatter_add adds to many narrow rows on 3 and 16 threads", "[scatter-add][threads]") {
   Random random = seeded();
@@ -144,6 +155,21 @@ DEVICE_TEST("scatter_add takes random shapes, broadcasts, offsets and strides", 
     const Array indices = with_integers(random.layout(kIntegerDtypes.at(random.between(0, 7)), {shape[0]}), random,
                                         -out.shape[0], out.shape[0] - 1);
     check_scatter_add(on, out, indices, random.filled(random.layout(dtype, random.narrowed(shape)), values));
+  }
+}
+
+// On a GPU the kernels are queued before the answer is known. These take one pass, atomics, and a sort.
+DEVICE_TEST("scatter_add writes nothing if its last index is out of range", "[scatter-add][refusal][kernels]") {
+  Random random = seeded();
+  for (const kl_dtype dtype : {KL_F32, KL_F64, KL_I32, KL_I16}) {
+    for (const int64_t count : {5, 5000}) {
+      std::vector<int64_t> wanted(count, 2);
+      wanted.back() = 7;
+      check_refused(on, call_scatter_add,
+                    {with_integers({KL_I64, {count}}, wanted), random.filled({dtype, {count, 3}}, Values::kOrdinary),
+                     random.filled({dtype, {7, 3}}, Values::kOrdinary)},
+                    Fails(KL_INVALID_ARGUMENT, {"indices", std::to_string(count - 1)}));
+    }
   }
 }
 

@@ -2,7 +2,9 @@
 
 #include "tests/data/dtypes.h"
 #include "tests/ops/take/reference.h"
+#include "tests/support/cancelling.h"
 #include "tests/support/check_op.h"
+#include "tests/support/waiting.h"
 
 namespace kltest::take_test {
 namespace {
@@ -116,6 +118,25 @@ DEVICE_TEST("take checks indices that earlier work on its queue writes", "[take]
   must(kl_copy, queue, vector_of(KL_I64, {-1, 1}).view(), wanted, nullptr);
   require_ok(take_doubled());
   CHECK(download(out, queue) == encode(KL_F32, {6, 7}));
+}
+
+GPU_TEST("the output of a cancelled take keeps that error through a refusal", "[take][cancel]") {
+  const Handle queue = new_queue(on);
+  const Handle x = upload(on, encode(KL_F32, {5, 6, 7}));
+  const Handle indices = upload(on, encode(KL_I64, {2}));
+  const Handle out = new_buffer(on, 4);
+  const kl_view source = buffer_view(x, KL_F32, {3});
+  const kl_view first = buffer_view(indices, KL_I64, {1});
+  const kl_view result = buffer_view(out, KL_F32, {1});
+  const Array home(KL_F32, {1});
+  const Handle busy = new_buffer(on, kSlowBytes);
+  for (int i = 0; i < 20; ++i) queue_slow_work(queue, busy);
+  if (Token::impatient().call(kl_take, queue, source, first, 0, result, nullptr).status == KL_CANCELLED) {
+    CHECK_THAT(call_take(0)(queue, {buffer_view(x, KL_F32, {2}), first, result}), refuses("indices"));
+    CHECK_THAT(attempt(kl_copy, queue, result, home.view(), nullptr), Fails(KL_CANCELLED, {"take"}));
+  }
+  require_ok(call_take(0)(queue, {source, first, result}));
+  CHECK(download(out, queue) == encode(KL_F32, {7}));
 }
 
 DEVICE_TEST("take refuses operands that do not fit together, or that overlap", "[take][refusal]") {
