@@ -43,6 +43,14 @@ void Stager::run_whole(std::span<const OpArray> arrays, FunctionRef<void(Submit)
   }
 
   work([&](const Op& step) { queue_.enqueue(step); });
+  // Small results go to pinned memory straight after the work, so that one wait serves for all.
+  for (auto& [home, use, result] : staged) {
+    if (!use.written || home.count() == 0 || result.view.space != Space::kGpu || home.bytes() > kSmallestTile) continue;
+    DeviceCopy packed = allocate_like(home, Space::kPinned);
+    queue_.enqueue(unchecked_copy(result.view, packed.view));
+    packed.source = std::move(result.storage);
+    result = std::move(packed);
+  }
   queue_.wait_or_cancel();
   has_written_ = true;
   for (const auto& [home, use, result] : staged) {
@@ -104,7 +112,7 @@ DeviceCopy Stager::upload(const View& view) const {
     queue_.wait_or_cancel();  // Earlier work may write the view.
     host_.run_alone(unchecked_copy(view, packed.view));
     queue_.enqueue(unchecked_copy(packed.view, result.view));
-    result.upload_source = packed.storage;
+    result.source = packed.storage;
   }
   return result;
 }

@@ -18,7 +18,7 @@ namespace kl {
 struct DeviceCopy {
   View view;
   std::shared_ptr<Storage> storage;
-  std::shared_ptr<Storage> upload_source{};  // Pinned memory that an upload may still be reading.
+  std::shared_ptr<Storage> source{};  // Memory that a queued copy to this may still be reading.
 };
 
 // Every member works in the order of the queue, and can be cancelled.
