@@ -25,14 +25,39 @@ struct Moments {
   double second = 0;
 };
 
+// Lanes that name an element by a type of their own overload this.
+KL_HOST_DEVICE void put_code(int8_t* codes, int64_t i, int8_t code) { codes[i] = code; }
+
+// A value for each element, which one pass finds and a later one reads. These lanes have no room to keep it.
+template <class Value>
+struct FoundAgain {
+  template <class Place>
+  KL_HOST_DEVICE double find(Place i) const {
+    return value(i);
+  }
+  template <class Place>
+  KL_HOST_DEVICE double operator()(Place i) const {
+    return value(i);
+  }
+
+  Value value;
+};
+
 struct OneThread {
   // So many sums side by side let the compiler use vectors, and hide the latency of an addition.
   static constexpr int kChains = 16;
 
   // Whether this thread stores what all have computed.
   static bool leads() { return true; }
+  // The lanes for a branch that other vectors' lanes may not take.
+  static OneThread where(bool /*go_on*/) { return {}; }
   // An array that no thread is writing, in the form that these lanes read best.
   static const double* reader(const double* array) { return array; }
+
+  template <class Value>
+  static FoundAgain<Value> for_two_passes(const Value& value) {
+    return {value};
+  }
 
   template <class Function>
   static void each(int64_t begin, int64_t end, const Function& function) {

@@ -88,10 +88,10 @@ KL_HOST_DEVICE double write_codes(const Lanes& lanes, int64_t dim, const Value& 
   constexpr double kRounder = 0x1.8p52;
   const double per_step = 1 / step;
   lanes.each(dim, code_bytes(dim), [&](int64_t i) { codes[i] = 0; });
-  return sqrt(lanes.sum(dim, [=](int64_t i) {
+  return sqrt(lanes.sum(dim, [=](auto i) {
     const double exact = value(i);
     const double shifted = multiply_add(exact, per_step, kRounder);
-    codes[i] = static_cast<int8_t>(bits_as<uint64_t>(shifted));
+    put_code(codes, i, static_cast<int8_t>(bits_as<uint64_t>(shifted)));
     const double lost = multiply_add(kRounder - shifted, step, exact);
     return lost * lost;
   }));
@@ -101,7 +101,7 @@ KL_HOST_DEVICE double write_codes(const Lanes& lanes, int64_t dim, const Value& 
 template <class Lanes, class Vector>
 KL_HOST_DEVICE double normalizer(const Lanes& lanes, Metric metric, const Vector& x, int64_t dim) {
   if (metric != Metric::kCosine) return 1;
-  const double square = lanes.sum(dim, [&](int64_t i) { return double{x[i]} * x[i]; });
+  const double square = lanes.sum(dim, [&](auto i) { return double{x[i]} * x[i]; });
   return square == 0 ? 0 : 1 / sqrt(square);
 }
 
@@ -111,18 +111,22 @@ KL_HOST_DEVICE bool sketch_row(const Lanes& lanes, Metric metric, const Frame& f
                                int8_t* codes, RowTerms& terms) {
   const auto centre = lanes.reader(frame.centre());
   const double factor = normalizer(lanes, metric, x, dim);
-  const auto y = [=](int64_t i) { return multiply_add(x[i], factor, -centre[i]); };
-  const auto [largest, square, along] =
-      lanes.measure(dim, [&](int64_t i) { return Moments{fabs(y(i)), y(i) * y(i), y(i) * centre[i]}; });
+  auto y = lanes.for_two_passes([=](auto i) { return multiply_add(x[i], factor, -centre[i]); });
+  const auto [largest, square, along] = lanes.measure(dim, [&](auto i) {
+    const double away = y.find(i);
+    return Moments{fabs(away), away * away, away * centre[i]};
+  });
   const double per_unit = 1 / frame.unit;
   const double norm = sqrt(square) * per_unit;
-  if (!(norm <= 0x1p32)) {
+  const bool is_bounded = norm <= 0x1p32;
+  const auto bounded = lanes.where(is_bounded);
+  if (!is_bounded) {
     lanes.each(0, code_bytes(dim), [&](int64_t i) { codes[i] = 0; });
     terms = unbounded_terms();
     return square < HUGE_VAL;
   }
   const auto scale = static_cast<float>(fmax(largest * per_unit * (1 / kLargestCode), 0x1p-100));
-  const double lost = write_codes(lanes, dim, y, scale * frame.unit, codes) * per_unit;
+  const double lost = write_codes(bounded, dim, y, scale * frame.unit, codes) * per_unit;
   const double bias = metric == Metric::kL2 ? (kMargin - 1) * 0.5 * norm * norm
                       : frame.length == 0   ? 0
                                             : along * per_unit / frame.length;

@@ -16,6 +16,8 @@ using nearest::Groups;
 constexpr int64_t kQueriesToSketch = 6;
 // With the queries' share, this much stays in the CPU's pool between calls.
 constexpr int64_t kMostSketchBytes = int64_t{200} << 20;
+// A GPU's pool keeps more, and each further slab costs it a frame and a selection.
+constexpr int64_t kMostSketchBytesOnGpu = int64_t{512} << 20;
 
 bool sketch_pays(const SearchOp& search, int64_t rows) {
   const int64_t dim = search.matrix.extent(1);
@@ -46,7 +48,8 @@ struct SlabPlan {
       bytes = frame_offset = round_up(queries * share, kBufferAlignment);
     };
     if (sketch_pays(search, all)) {
-      const int64_t most_rows = std::min(all, kMostSketchBytes / sketch_bytes_per_row(dim));
+      const int64_t most_bytes = search.matrix.space == Space::kGpu ? kMostSketchBytesOnGpu : kMostSketchBytes;
+      const int64_t most_rows = std::min(all, most_bytes / sketch_bytes_per_row(dim));
       plan_queries(share_of_query(search, most_rows, true), room);
       const int64_t frame_bytes = round_up(Frame::bytes(dim), kBufferAlignment);
       if (bytes + frame_bytes + (ceil_div(all, ceil_div(all, most_rows)) * sketch_bytes_per_row(dim)) > room) {

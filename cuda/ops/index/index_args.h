@@ -8,6 +8,8 @@ namespace kl::cuda {
 
 inline constexpr int kFrameThreads = 1024;
 inline constexpr int kSketchThreads = 256;
+// So many elements of a row fit in a lane's registers while it is sketched.
+inline constexpr int kHeldElements = 24;
 inline constexpr int kScanThreads = 128;
 inline constexpr int kScanQueries = 128;  // Of one block.
 inline constexpr int kMostSelectThreads = 512;

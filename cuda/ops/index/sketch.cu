@@ -1,5 +1,5 @@
 // Framing, sketching and moving rows, and preparing queries. The arithmetic is core's. A few lanes share each vector,
-// and its later passes find it in the first cache.
+// and its later passes find it in their registers, or if it is too long for those, in the first cache.
 
 #include "core/ops/index/sketch.h"
 #include "cuda/kernel/kernel.cuh"
@@ -24,15 +24,32 @@ __device__ void find_frame(const FrameOp& op) {
   nearest::find_frame<T>(BlockCrew(), op.rows, op.metric, scratch, *op.frame);
 }
 
-template <class T, int kRun>
+// A lane's share of a row, with all its loads in flight at once. Those past the end repeat the last quad.
+template <class T>
+struct HeldRow {
+  __device__ HeldRow(QuadReader<T> row, int dim, int lane, int width) {
+#pragma unroll
+    for (int slot = 0; slot < kHeldElements; ++slot)
+      held[slot] = row[{min(4 * (lane + (slot / 4 * width)), dim - 4), slot % 4, slot, nullptr}];
+  }
+  __device__ float operator[](QuadPlace i) const { return held[i.slot]; }
+
+  float held[kHeldElements];
+};
+
+template <class T, int kRun, int kHeld = 0>
 __device__ void sketch(const SketchArgs& job) {
-  const WarpLanesBy<kRun> lanes(job.lanes);
+  const auto all = WarpLanesBy<kRun, kHeld>(job.lanes).in_step();
   const Rows& rows = job.op.rows;
-  const int64_t position = lanes.in_grid();
+  const int64_t position = all.in_grid();
+  const auto lanes = all.where(position < rows.count);
   if (position >= rows.count) return;
   const auto place = rows.place_of(position);
   const auto vector = [&] {
-    if constexpr (kRun == 4) {
+    if constexpr (kHeld != 0) {
+      return HeldRow<T>({reinterpret_cast<const T*>(rows.data(place))}, static_cast<int>(rows.dim), lanes.lane(),
+                        lanes.width());
+    } else if constexpr (kRun == 4) {
       return QuadReader<T>{reinterpret_cast<const T*>(rows.data(place))};
     } else {
       return nearest::VectorOf<T>{rows.vector(place)};
@@ -72,6 +89,9 @@ __device__ void copy_words(const WarpLanes& lanes, const void* from, void* to, i
   KL_KERNEL(sketch, frame, type, __launch_bounds__(kFrameThreads, 1), FrameOp) { find_frame<type##_t>(args); } \
   KL_KERNEL(sketch, rows, type, __launch_bounds__(kSketchThreads), SketchArgs) { sketch<type##_t, 1>(args); }  \
   KL_KERNEL(sketch, packs, type, __launch_bounds__(kSketchThreads), SketchArgs) { sketch<type##_t, 4>(args); } \
+  KL_KERNEL(sketch, held, type, __launch_bounds__(kSketchThreads, 3), SketchArgs) {                            \
+    sketch<type##_t, 4, kHeldElements>(args);                                                                  \
+  }                                                                                                            \
   KL_KERNEL(sketch, queries, type, __launch_bounds__(kSketchThreads), PrepareArgs) { prepare<type##_t>(args); }
 KL_SKETCH_KERNELS(f32)
 KL_SKETCH_KERNELS(f16)

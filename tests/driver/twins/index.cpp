@@ -272,6 +272,7 @@ void define_twins_of_index(Twins& twins) {
     twins.define("kl_sketch_frame_" + dtype, index_twins::frame);
     twins.define("kl_sketch_queries_" + dtype, index_twins::queries);
     twins.define("kl_sketch_rows_" + dtype, index_twins::sketch);
+    twins.define("kl_sketch_held_" + dtype, index_twins::sketch);
     twins.define("kl_sketch_packs_" + dtype, index_twins::sketch);
     twins.define("kl_select_best_" + dtype, index_twins::select);
     twins.define("kl_few_rows_best_" + dtype, index_twins::few_rows);
