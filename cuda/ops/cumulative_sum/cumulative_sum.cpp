@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdlib>
 
 #include "cuda/kernel/warp.h"
 #include "cuda/ops/cumulative_sum/cumulative_sum_args.h"
@@ -12,7 +13,18 @@ namespace kl::cuda {
 
 KL_DECLARE_PTX(cumulative_sum);
 
-void execute(const CumulativeSumOp& op, const Stream& stream) {
+namespace {
+
+// Whether it is the results of neighbouring rows that lie side by side.
+bool stores_across_rows(const CumulativeSumOp& op) {
+  const View& out = op.views.back();
+  for (int axis = 0; axis < op.kept_axes; ++axis) {
+    if (out.shape[axis] > 1 && std::abs(out.strides[axis]) < std::abs(out.stride(-1))) return true;
+  }
+  return false;
+}
+
+void launch_scan(const CumulativeSumOp& op, const Stream& stream) {
   using cumulative::kThreads;
   // A thread takes a whole tile down a column, so small blocks spread a few of them over more of the GPU.
   constexpr int kColumnThreads = 64;
@@ -23,7 +35,11 @@ void execute(const CumulativeSumOp& op, const Stream& stream) {
   const bool has_carries = args.tiles > 1 || op.carry != nullptr;
   const int64_t runs = has_carries ? kThreads : ceil_div(args.length, scan::kRun);
   args.lane_bits = static_cast<int32_t>(std::bit_width(static_cast<uint64_t>(runs - 1)));
-  const bool by_columns = op.by_columns() && args.rows * args.tiles >= int64_t{kWarp} * stream.multiprocessors();
+  const bool shares_lines = op.by_columns() || stores_across_rows(op);
+  // Where the loads at least are whole lines, the kernel for rows keeps up with twice as many threads of the other.
+  const bool by_columns =
+      shares_lines && args.rows * args.tiles >= int64_t{op.by_columns() ? 1 : 2} * kWarp * stream.multiprocessors();
+  args.rows_first = shares_lines && args.tiles > 1 ? 1 : 0;
   const Grid grid = by_columns ? Grid{ceil_div(args.rows * args.tiles, kColumnThreads), kColumnThreads}
                                : Grid{ceil_div(args.rows, kThreads >> args.lane_bits) * args.tiles, kThreads};
 
@@ -50,10 +66,22 @@ void execute(const CumulativeSumOp& op, const Stream& stream) {
     args.of_groups = sums + (args.rows * args.tiles);
     launch_generated(program, kernels[0], grid, bytes, addressing, stream);
     launch_generated(program, kernels[1], {args.rows * args.groups, kWarp}, bytes, addressing, stream);
-    if (args.groups > 1) launch_generated(program, kernels[2], {args.rows, kWarp}, bytes, addressing, stream);
+    if (args.groups > cumulative::kFewGroups)
+      launch_generated(program, kernels[2], {args.rows, kWarp}, bytes, addressing, stream);
   }
   args.stores = 1;
   launch_generated(program, kernels[0], grid, bytes, addressing, stream);
+}
+
+}  // namespace
+
+// A line that several rows write must be whole before it leaves the cache. So rows that are long enough to read whole
+// lines in any order are taken in the output's.
+void execute(const CumulativeSumOp& op, const Stream& stream) {
+  if (op.by_columns() || op.length() < kWarp || !stores_across_rows(op)) return launch_scan(op, stream);
+  CumulativeSumOp as_output = op;
+  as_output.kept_axes = simplify_all(as_output.views, op.kept_axes, op.views.size() - 1);
+  launch_scan(as_output, stream);
 }
 
 }  // namespace kl::cuda

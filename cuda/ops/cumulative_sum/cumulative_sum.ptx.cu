@@ -10,11 +10,22 @@ namespace kl::cuda::cumulative {
 using scan::kRun;
 using scan::SumOf;
 
+// The sum, in order, of the `count` totals before `next`. There are fewer than 16.
+template <class Sum>
+__device__ __forceinline__ Sum sum_before(const Sum* next, int count) {
+  Sum sum = 0;
+  for (const Sum* total = next - count; total != next; ++total) sum += *total;
+  return sum;
+}
+
 template <class Sum>
 __device__ __forceinline__ scan::Carry<Sum> carry_of(const Args& args, int64_t row, int64_t tile) {
   if (args.of_tiles == nullptr) return {};
+  const auto group = static_cast<int>(tile / scan::kTilesInGroup);
+  const Sum* const of_group = static_cast<Sum*>(args.of_groups) + (row * args.groups) + group;
+  const bool are_totals = args.groups > 1 && args.groups <= kFewGroups;
   return {.in_group = static_cast<Sum*>(args.of_tiles)[(row * args.tiles) + tile],
-          .of_groups = static_cast<Sum*>(args.of_groups)[(row * args.groups) + (tile / scan::kTilesInGroup)]};
+          .of_groups = are_totals ? sum_before(of_group, group) : *of_group};
 }
 
 // The running sums of the run that begins at `start`. Places past the end add nothing.
@@ -54,14 +65,6 @@ __device__ __forceinline__ void scan_turned_run(const Args& args, int64_t row, i
   for (int k = 0; k < kRun; ++k) sums[k] = sum += runs[own][k];
 }
 
-// The sum, in order, of the `count` totals before `next`. There are fewer than 16.
-template <class Sum>
-__device__ __forceinline__ Sum sum_before(const Sum* next, int count) {
-  Sum sum = 0;
-  for (const Sum* total = next - count; total != next; ++total) sum += *total;
-  return sum;
-}
-
 // For rows that are runs in memory. A thread takes a run, and a block a tile or several short rows. The results change
 // hands in shared memory, so that a warp stores whole lines. With kSingly, a block has one row, and its terms do so
 // too.
@@ -73,8 +76,9 @@ __device__ __forceinline__ void along_rows(const Args& args) {
   __shared__ Term results[kThreads][kRun + 1];
   // The second pass starts with the tiles that the first has left in the cache.
   const unsigned block = args.stores != 0 ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
-  const unsigned band = block / static_cast<unsigned>(args.tiles);
-  const int64_t tile = block - (band * static_cast<unsigned>(args.tiles));
+  const auto inner = static_cast<unsigned>(args.rows_first != 0 ? args.rows : args.tiles);
+  const unsigned band = args.rows_first != 0 ? block % inner : block / inner;
+  const int64_t tile = args.rows_first != 0 ? block / inner : block % inner;
   const int64_t first_row = int64_t{band} * (kThreads >> args.lane_bits);
   const int lane_mask = (1 << args.lane_bits) - 1;
   const int lane = threadIdx.x & lane_mask;
@@ -96,7 +100,8 @@ __device__ __forceinline__ void along_rows(const Args& args) {
   if (ends_span) of_span[threadIdx.x / 16] = of_runs + sums[kRun - 1];
   __syncthreads();
   if (args.stores == 0) {
-    if (threadIdx.x == 0) static_cast<Sum*>(args.of_tiles)[block] = sum_before(of_span + 15, 15) + of_span[15];
+    if (threadIdx.x == 0)
+      static_cast<Sum*>(args.of_tiles)[(row * args.tiles) + tile] = sum_before(of_span + 15, 15) + of_span[15];
     return;
   }
   const Sum of_spans = sum_before(of_span + (threadIdx.x / 16), lane / 16);

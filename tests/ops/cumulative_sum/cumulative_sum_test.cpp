@@ -76,6 +76,15 @@ DEVICE_TEST("the groups of one row do not reach the next", "[cumulative_sum]") {
   check_scan(best.only(Place::kBuffers), uneven(random, {2, (1 << 20) + 5000}), 1);
 }
 
+DEVICE_TEST("a column-major array is summed into a row-major one", "[cumulative_sum][kernels]") {
+  Random random = seeded();
+  const Setting paths("gpu_paths", "small_gpu");
+  for (const Shape& shape : {Shape{40, 5, 3}, Shape{4200, 3, 2}, Shape{4100, 27, 3}}) {
+    const Array x(KL_F64, shape, {1, shape[0], shape[0] * shape[1]}, 0);
+    check_scan(on.only(Place::kBuffers), random.filled(x, Values::kOrdinary), 0);
+  }
+}
+
 DEVICE_TEST("a cumulative sum of host arrays works in parts", "[cumulative_sum][memory-limit]") {
   Random random = seeded();
   const Setting limit = leave_2_mib(on);
