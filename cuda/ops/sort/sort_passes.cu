@@ -114,8 +114,14 @@ __device__ void move_keys(const SortArgs& job) {
   __shared__ int64_t offsets[kDigits];  // From a key's rank in the tile to its place in the row.
   __shared__ int kept;                  // The ranks that are written.
   const auto tiles = static_cast<uint32_t>(ceil_div(job.n, SortPlan::kTile));
-  const int64_t first = blockIdx.x % tiles * SortPlan::kTile;
-  const Part part(job, blockIdx.x / tiles, quotient(first, job.part_length));
+  // Rows that lie side by side share their lines, which stay in the cache only if those rows move at the same time.
+  const bool rows_first =
+      job.from.keys.step != 1 || (job.to.indices.data != nullptr ? job.to.indices : job.to.keys).step != 1;
+  const uint32_t inner = rows_first ? static_cast<uint32_t>(job.rows) : tiles;
+  const uint32_t slow = blockIdx.x / inner;
+  const uint32_t fast = blockIdx.x - (slow * inner);
+  const int64_t first = (rows_first ? slow : fast) * int64_t{SortPlan::kTile};
+  const Part part(job, rows_first ? fast : slow, quotient(first, job.part_length));
   const auto threshold = static_cast<Bits>(kSplits ? job.thresholds[2 * part.row].place : 0);
   const auto digit_of = [&](Bits bits) {
     const Bits place = job.format.place(bits);
