@@ -17,6 +17,10 @@ struct UnitWork {
   int64_t rounds;   // How often one thread alone would go round its loop over a unit. At least 1.
   bool by_columns;  // It is neighbouring rows that lie side by side in memory.
   int least_lanes;  // That go along a row otherwise, if it has rounds for them.
+  // That a warp reads side by side across rows. With fewer, more blocks share the merging of the parts.
+  int least_units = 16;
+  // Whether too few threads are worse than a second wave of blocks, even a thin one.
+  bool must_fill = false;
 };
 
 // A unit is the rows that one thread takes together. The bits of a thread's number from `lane_shift` on, `lane_bits` of
@@ -24,13 +28,13 @@ struct UnitWork {
 struct UnitShares {
   // Takes as many lanes as fill the GPU. With several parts, the caller then sets the two pointers.
   UnitShares(const UnitWork& work, int64_t resident_blocks) {
-    // Across rows, a warp reads runs of at least so many units.
-    constexpr int kLeastUnitBits = 4;
     const auto bits_to_count = [](int64_t count) {
       return static_cast<int>(std::bit_width(static_cast<uint64_t>(count - 1)));
     };
-    const int filling = bits_to_count(ceil_div(resident_blocks * kUnitThreads, work.units));
-    const int most = kUnitThreadBits - (work.by_columns ? std::min(bits_to_count(work.units), kLeastUnitBits) : 0);
+    const int64_t threads = resident_blocks * kUnitThreads;
+    const int filling = bits_to_count(work.must_fill ? ceil_div(threads, work.units) : (threads / work.units / 2) + 1);
+    const int most =
+        kUnitThreadBits - (work.by_columns ? bits_to_count(std::min<int64_t>(work.units, work.least_units)) : 0);
     lane_bits = std::min({work.by_columns ? filling : std::max(filling, bits_to_count(work.least_lanes)),
                           bits_to_count(work.rounds), most});
     lane_shift = work.by_columns ? kUnitThreadBits - lane_bits : 0;

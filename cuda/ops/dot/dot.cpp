@@ -111,7 +111,7 @@ UndecidedFlag estimate_strided(const DotOp& op, const Stream& stream) {
   UnitShares shares({.units = units,
                      .rounds = rounds,
                      .by_columns = std::abs(op.x.stride(-2)) < std::abs(op.x.stride(-1)),
-                     .least_lanes = static_cast<int>(std::clamp<int64_t>(rounds / 4, 4, kWarp))},
+                     .least_lanes = static_cast<int>(std::clamp<int64_t>(rounds / 8, 4, kWarp))},
                     stream.resident_blocks(kernel, kUnitThreads, kStridedBlocksPerMultiprocessor));
   const UndecidedFlag flag = flag_before(shares.parts > 1 ? kStridedRows * units * shares.parts : 0, stream);
   shares.partials = flag.where + 1;

@@ -54,9 +54,20 @@ __device__ __forceinline__ void add_share(Partial (&partials)[1], const Args& ar
 #pragma unroll
         for (int k = 0; k < kPack; ++k) partial.add(terms[k], first, (at * kPack) + k);
       });
-  in_rounds<Term, 1>((args.packs * kPack) + lane, args.length, lanes,
-                     [&](int64_t at, Term* terms) { *terms = term_at<Term>(row, at); },
-                     [&](const Term* terms, int64_t at) { partial.add(*terms, first, at); });
+  // A long row of single terms needs more of them in flight than one of packs.
+  constexpr int kSingles = 2 * kLoadsInFlight;
+  int64_t next = (args.packs * kPack) + lane;
+#pragma unroll 1
+  for (; next + ((kSingles - 1) * lanes) < args.length; next += kSingles * lanes) {
+    Term singles[kSingles];
+#pragma unroll
+    for (int i = 0; i < kSingles; ++i) singles[i] = term_at<Term>(row, next + (i * lanes));
+#pragma unroll
+    for (int i = 0; i < kSingles; ++i) partial.add(singles[i], first, next + (i * lanes));
+  }
+  in_rounds<Term, 1>(
+      next, args.length, lanes, [&](int64_t at, Term* terms) { *terms = term_at<Term>(row, at); },
+      [&](const Term* terms, int64_t at) { partial.add(*terms, first, at); });
 }
 
 template <class Partial>

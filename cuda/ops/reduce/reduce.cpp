@@ -20,6 +20,7 @@ namespace {
 static_assert(sizeof(Counters) <= Workspace::kCounterBytes);
 
 constexpr int kExactWarpsPerMultiprocessor = 12;
+constexpr int64_t kLineBytes = 128;
 
 const char* name_of(Partial partial) {
   constexpr std::array kNames = {"sum_f32",    "sum_f64",     "sum_i64",     "extreme_32",
@@ -31,6 +32,21 @@ const char* name_of(Partial partial) {
 int64_t depth_of(int64_t length, const UnitShares& shares) {
   const int64_t own = kPack * (ceil_div(length, int64_t{kPack} * shares.lanes() * shares.parts) + 1);
   return std::min(length, own + 36 + ceil_div(shares.parts, shares.lanes()));
+}
+
+int64_t widest_element(const ReduceOp& op) {
+  int64_t widest = 1;
+  for (const View& view : std::span(op.views).first(op.inputs())) widest = std::max(widest, view.dtype.bytes());
+  return widest;
+}
+
+// Loaded singly, a pack of 8-byte elements has each of a warp's loads use a quarter of every sector.
+bool packs_suit_columns(const ReduceOp& op) {
+  if (op.views.back().shape[op.kept_axes - 1] % kPack != 0) return false;
+  if (widest_element(op) < 8) return true;
+  const Addressing in_packs(op, op.kept_axes - 1, kPack);
+  return std::ranges::none_of(std::span(in_packs.arrays).first(op.inputs()),
+                              [](const Addressing::Array& array) { return array.access == PackAccess::kApart; });
 }
 
 // Many columns are worth packs even if a few are left over, and take launches of their own. Returns whether it did so.
@@ -57,7 +73,7 @@ void execute(const ReduceOp& op, const Stream& stream) {
   const View& out = op.views.back();
   const bool by_columns = op.by_columns();
   if (by_columns && reduce_ragged_columns(op, stream)) return;
-  const int width = by_columns && out.shape[op.kept_axes - 1] % kPack == 0 ? kPack : 1;
+  const int width = by_columns && packs_suit_columns(op) ? kPack : 1;
   const Addressing addressing(op, width == 1 ? out.ndim - 1 : op.kept_axes - 1, kPack);
   // A pack must not run from the end of one axis into the next.
   const bool has_packs = !by_columns && (out.ndim == op.kept_axes + 1 || out.extent(-1) % kPack == 0);
@@ -68,7 +84,9 @@ void execute(const ReduceOp& op, const Stream& stream) {
   const UnitWork work{.units = op.rows() / width,
                       .rounds = rounds,
                       .by_columns = by_columns,
-                      .least_lanes = static_cast<int>(std::clamp<int64_t>(rounds / 2, 8, kWarp))};
+                      .least_lanes = static_cast<int>(std::clamp<int64_t>(rounds / 2, 8, kWarp)),
+                      .least_units = static_cast<int>(std::min<int64_t>(kLineBytes / (width * widest_element(op)), 16)),
+                      .must_fill = width == kPack};
   Args args{.goal = op.goal,
             .length = op.length(),
             .rows = op.rows(),

@@ -114,6 +114,15 @@ GPU_TEST("many columns are reduced in packs, and the few that are left singly", 
   }
 }
 
+GPU_TEST("long columns are reduced singly where they are odd or misaligned", "[reduce][kernels]") {
+  Random random = seeded();
+  const Setting paths("gpu_paths", "small_gpu");
+  for (const int32_t kind : {KL_REDUCE_SUM, KL_REDUCE_VAR, KL_REDUCE_ARGMAX}) {
+    for (const Array& x : {Array(KL_F64, {3001, 8}, 1), Array(KL_F64, {3001, 8}), Array(KL_F32, {3001, 7})})
+      check_reduce(on.only(Place::kBuffers), desc_of(kind, 1), random.filled(x, Values::kOrdinary));
+  }
+}
+
 DEVICE_TEST("rows that cancel are summed exactly, be they few or many", "[reduce][kernels]") {
   Random random = seeded();
   for (const kl_dtype dtype : {KL_F32, KL_F64}) {
