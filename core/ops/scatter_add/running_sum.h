@@ -53,12 +53,16 @@ struct RunningSum {
       return sum.round();
     } else {
       // Rounding twice would take what lies just beside a tie for the tie, so it is moved a little to its true side.
-      ExactSum<Float> rest = sum;
-      const double near = sum.round();
-      if (!(fabs(near) < HUGE_VAL)) return rounded_to<T>(near);
-      rest.add_product(static_cast<float>(near), -1);
-      const float side = rest.round();
-      return rounded_to<T>(near + (side == 0 ? 0 : copysign(0x1p-40 * near, double{side})));
+      // The second turn rounds what the first left over. As a loop, a kernel has the long code for that once.
+      double near = 0;
+      KL_UNROLL_BY(1)
+      for (bool is_rest = false;; is_rest = true) {
+        const float rounded = ExactSum<Float>(sum).round();
+        if (is_rest) return rounded_to<T>(near + (rounded == 0 ? 0 : copysign(0x1p-40 * near, double{rounded})));
+        near = rounded;
+        if (!(fabs(near) < HUGE_VAL)) return rounded_to<T>(near);
+        sum.add_product(rounded, -1);
+      }
     }
   }
 

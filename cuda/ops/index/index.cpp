@@ -145,7 +145,7 @@ void execute(const FrameOp& op, const Stream& stream) {
 void execute(const SketchOp& op, const Stream& stream) {
   const int64_t dim = op.rows.dim;
   const bool in_packs = vectors_are_packs(op.rows);
-  const bool is_held = in_packs && dim <= int64_t{kHeldElements} * kWarp;
+  const bool is_held = in_packs && op.rows.dtype == KL_F32 && dim <= int64_t{kHeldElements} * kWarp;
   const SketchArgs job{.op = op, .lanes = lanes_for(is_held ? round_up(dim, kHeldElements) : dim, kHeldElements)};
   const char* variant = is_held ? "held" : in_packs ? "packs" : "rows";
   stream.launch({sketch_fatbin, variant, type_of(op.rows)}, grid_of_vectors(op.rows.count, job.lanes), job);

@@ -1,5 +1,5 @@
 // Framing, sketching and moving rows, and preparing queries. The arithmetic is core's. A few lanes share each vector,
-// and its later passes find it in their registers, or if it is too long for those, in the first cache.
+// and its later passes find it in their registers, or else in the first cache.
 
 #include "core/ops/index/sketch.h"
 #include "cuda/kernel/kernel.cuh"
@@ -89,13 +89,14 @@ __device__ void copy_words(const WarpLanes& lanes, const void* from, void* to, i
   KL_KERNEL(sketch, frame, type, __launch_bounds__(kFrameThreads, 1), FrameOp) { find_frame<type##_t>(args); } \
   KL_KERNEL(sketch, rows, type, __launch_bounds__(kSketchThreads), SketchArgs) { sketch<type##_t, 1>(args); }  \
   KL_KERNEL(sketch, packs, type, __launch_bounds__(kSketchThreads), SketchArgs) { sketch<type##_t, 4>(args); } \
-  KL_KERNEL(sketch, held, type, __launch_bounds__(kSketchThreads, 3), SketchArgs) {                            \
-    sketch<type##_t, 4, kHeldElements>(args);                                                                  \
-  }                                                                                                            \
   KL_KERNEL(sketch, queries, type, __launch_bounds__(kSketchThreads), PrepareArgs) { prepare<type##_t>(args); }
 KL_SKETCH_KERNELS(f32)
 KL_SKETCH_KERNELS(f16)
 KL_SKETCH_KERNELS(bf16)
+// It is a large kernel, so only the usual dtype has it.
+KL_KERNEL(sketch, held, f32, __launch_bounds__(kSketchThreads, 3), SketchArgs) {
+  sketch<float, 4, kHeldElements>(args);
+}
 
 KL_KERNEL(sketch, move, any, __launch_bounds__(kSketchThreads), MoveRowsArgs) {
   const WarpLanes lanes(args.lanes);

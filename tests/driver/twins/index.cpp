@@ -267,12 +267,12 @@ void few_rows(const kl::cuda::FewRowsArgs& job, Shape /*shape*/, Run& run) {
 }  // namespace index_twins
 
 void define_twins_of_index(Twins& twins) {
+  twins.define("kl_sketch_held_f32", index_twins::sketch);
   twins.define("kl_sketch_move_any", index_twins::move);
   for (const std::string dtype : {"f32", "f16", "bf16"}) {
     twins.define("kl_sketch_frame_" + dtype, index_twins::frame);
     twins.define("kl_sketch_queries_" + dtype, index_twins::queries);
     twins.define("kl_sketch_rows_" + dtype, index_twins::sketch);
-    twins.define("kl_sketch_held_" + dtype, index_twins::sketch);
     twins.define("kl_sketch_packs_" + dtype, index_twins::sketch);
     twins.define("kl_select_best_" + dtype, index_twins::select);
     twins.define("kl_few_rows_best_" + dtype, index_twins::few_rows);

@@ -24,12 +24,12 @@ DEVICE_TEST("search takes many queries, of the rows' dtype or f32, with and with
   }
 }
 
-// A GPU sketches a row of up to 768 elements in its lanes' registers, 24 in each.
+// A GPU sketches a row of up to 768 floats in its lanes' registers, 24 in each.
 DEVICE_TEST("search of many queries takes rows around each number of lanes", "[search][kernels]") {
   Random random = seeded();
   for (const int64_t dim : {4, 24, 28, 56, 200, 384, 392, 768, 772, 776}) {
-    const kl_dtype dtype = dim % 8 == 0 ? random.pick({KL_F32, KL_F16, KL_BF16}) : KL_F32;
-    check_search(on.only(Place::kBuffers), ordinary(random, dtype, 301, dim), ordinary(random, dtype, 6, dim), 2);
+    for (const kl_dtype dtype : {KL_F32, KL_F16})
+      check_search(on.only(Place::kBuffers), ordinary(random, dtype, 301, dim), ordinary(random, dtype, 6, dim), 2);
   }
 }
 
