@@ -1,5 +1,5 @@
 // Framing, sketching and moving rows, and preparing queries. The arithmetic is core's. A few lanes share each vector,
-// and its later passes find it in the first cache.
+// and its later passes find it in their registers, or else in the first cache.
 
 #include "core/ops/index/sketch.h"
 #include "cuda/kernel/kernel.cuh"
@@ -24,15 +24,32 @@ __device__ void find_frame(const FrameOp& op) {
   nearest::find_frame<T>(BlockCrew(), op.rows, op.metric, scratch, *op.frame);
 }
 
-template <class T, int kRun>
+// A lane's share of a row, with all its loads in flight at once. Those past the end repeat the last quad.
+template <class T>
+struct HeldRow {
+  __device__ HeldRow(QuadReader<T> row, int dim, int lane, int width) {
+#pragma unroll
+    for (int slot = 0; slot < kHeldElements; ++slot)
+      held[slot] = row[{min(4 * (lane + (slot / 4 * width)), dim - 4), slot % 4, slot, nullptr}];
+  }
+  __device__ float operator[](QuadPlace i) const { return held[i.slot]; }
+
+  float held[kHeldElements];
+};
+
+template <class T, int kRun, int kHeld = 0>
 __device__ void sketch(const SketchArgs& job) {
-  const WarpLanesBy<kRun> lanes(job.lanes);
+  const auto all = WarpLanesBy<kRun, kHeld>(job.lanes).in_step();
   const Rows& rows = job.op.rows;
-  const int64_t position = lanes.in_grid();
+  const int64_t position = all.in_grid();
+  const auto lanes = all.where(position < rows.count);
   if (position >= rows.count) return;
   const auto place = rows.place_of(position);
   const auto vector = [&] {
-    if constexpr (kRun == 4) {
+    if constexpr (kHeld != 0) {
+      return HeldRow<T>({reinterpret_cast<const T*>(rows.data(place))}, static_cast<int>(rows.dim), lanes.lane(),
+                        lanes.width());
+    } else if constexpr (kRun == 4) {
       return QuadReader<T>{reinterpret_cast<const T*>(rows.data(place))};
     } else {
       return nearest::VectorOf<T>{rows.vector(place)};
@@ -76,6 +93,10 @@ __device__ void copy_words(const WarpLanes& lanes, const void* from, void* to, i
 KL_SKETCH_KERNELS(f32)
 KL_SKETCH_KERNELS(f16)
 KL_SKETCH_KERNELS(bf16)
+// It is a large kernel, so only the usual dtype has it.
+KL_KERNEL(sketch, held, f32, __launch_bounds__(kSketchThreads, 3), SketchArgs) {
+  sketch<float, 4, kHeldElements>(args);
+}
 
 KL_KERNEL(sketch, move, any, __launch_bounds__(kSketchThreads), MoveRowsArgs) {
   const WarpLanes lanes(args.lanes);

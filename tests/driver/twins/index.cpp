@@ -267,6 +267,7 @@ void few_rows(const kl::cuda::FewRowsArgs& job, Shape /*shape*/, Run& run) {
 }  // namespace index_twins
 
 void define_twins_of_index(Twins& twins) {
+  twins.define("kl_sketch_held_f32", index_twins::sketch);
   twins.define("kl_sketch_move_any", index_twins::move);
   for (const std::string dtype : {"f32", "f16", "bf16"}) {
     twins.define("kl_sketch_frame_" + dtype, index_twins::frame);
