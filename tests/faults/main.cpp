@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <sstream>
+#include <stdexcept>
 #include <string_view>
 #include <thread>
 
@@ -21,6 +23,22 @@ namespace {
 struct Counts {
   long long reported = 0;
   long long absorbed = 0;  // The library found another way, such as trimming its pool or doing without a thread.
+};
+
+// With KERNLET_TEST_SHARD set to such as 0/4, every fourth scenario from the first.
+class Shard {
+ public:
+  Shard() {
+    const char* text = std::getenv("KERNLET_TEST_SHARD");
+    if (text == nullptr) return;
+    char slash = 0;
+    if (!(std::istringstream(text) >> own_ >> slash >> count_) || slash != '/' || own_ < 0 || own_ >= count_)
+      throw std::invalid_argument("KERNLET_TEST_SHARD must be such as 0/4");
+  }
+  bool takes_next() { return seen_++ % count_ == own_; }
+
+ private:
+  int own_ = 0, count_ = 1, seen_ = 0;
 };
 
 [[noreturn]] void give_up(const Scenario& scenario, int64_t fault, const char* why) {
@@ -108,10 +126,12 @@ int main(int argc, char** argv) try {
     if (on_gpu) reach_into_driver();
 #endif
     Counts counts;
+    Shard shard;
     const auto try_chosen = [&](const std::vector<Scenario>& scenarios) {
       for (const Scenario& scenario : scenarios) {
         const auto names_it = [&](const char* start) { return scenario.name.starts_with(start); };
         if (argc > 1 && std::none_of(argv + 1, argv + argc, names_it)) continue;
+        if (!shard.takes_next()) continue;
         const auto start = std::chrono::steady_clock::now();
         const long long faults = try_every_fault(scenario, device, counts);
         std::printf("%s: %s, %lld faults in %.2f s\n", name, scenario.name.c_str(), faults,

@@ -16,6 +16,12 @@ hypothesis.settings.register_profile("kernlet", max_examples=60, deadline=None, 
 hypothesis.settings.load_profile("kernlet")
 
 
+def pytest_collection_modifyitems(items):
+    """With KERNLET_TEST_SHARD set to such as 0/4, keeps every fourth test. Those that share a cluster stay together."""
+    own, count = map(int, os.environ.get("KERNLET_TEST_SHARD", "0/1").split("/"))
+    items[:] = [item for at, item in enumerate(items) if (0 if item.path.stem == "test_dask" else at % count) == own]
+
+
 @pytest.fixture(scope="session")
 def gpu():
     try:
