@@ -1,6 +1,6 @@
 // Each loop is the scalar function of arithmetic.h over a chunk of fixed length, which the compiler turns into whole
-// vectors of its target. So there is one definition of every instruction, and a step costs about a load for each
-// operand and a store, all in the first-level cache.
+// vectors of its target. So a step costs about a load for each operand and a store, all in the first-level cache. Only
+// the few instructions on bytes are defined here again, since those functions take and give whole words.
 #include "cpu/simd/step_loops.h"
 
 #include <array>

@@ -37,6 +37,13 @@ HWY_INLINE V fused(V a, V b, V c) {
 #endif
 }
 
+// The vector form of `canonical`.
+template <class V>
+HWY_INLINE V with_one_nan(V values) {
+  using T = hn::TFromV<V>;
+  return hn::IfThenElse(hn::IsNaN(values), hn::Set(hn::DFromV<V>(), bits_as<T>(LayoutOf<T>::kNan)), values);
+}
+
 // The 16-bit floats are kept as their bits. These give their values as f32, exactly.
 struct F16 {
   using Stored = uint16_t;

@@ -104,10 +104,10 @@ int64_t container_memory() {
 
 int64_t total_memory() { return std::min(static_cast<int64_t>(memory_status().ullTotalPhys), container_memory()); }
 
-// What the process may still commit allows for its job's limit.
 // Windows gives them only to a process with a privilege.
 void prefer_large_pages(void* /*data*/, int64_t /*bytes*/) noexcept {}
 
+// What the process may still commit allows for its job's limit.
 int64_t free_memory() {
   const MEMORYSTATUSEX status = memory_status();
   return std::min(static_cast<int64_t>(std::min(status.ullAvailPhys, status.ullAvailPageFile)), container_memory());

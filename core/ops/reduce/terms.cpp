@@ -8,8 +8,6 @@
 namespace kl {
 namespace {
 
-bool seeks_place(int32_t kind) { return kind == KL_REDUCE_ARGMIN || kind == KL_REDUCE_ARGMAX; }
-
 KeyFormat key_format_of(int32_t kind, Dtype dtype) {
   const DtypeInfo& info = *dtype.info();
   const uint64_t ones = ~uint64_t{0} >> (64 - (8 * dtype.bytes()));

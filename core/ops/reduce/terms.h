@@ -44,4 +44,6 @@ struct TermPlan {
 Dtype reduced_dtype(int32_t kind, Dtype dtype);
 const char* name_of_reduction(int32_t kind);
 
+inline bool seeks_place(int32_t kind) { return kind == KL_REDUCE_ARGMIN || kind == KL_REDUCE_ARGMAX; }
+
 }  // namespace kl

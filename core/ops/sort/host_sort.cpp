@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <tuple>
 #include <type_traits>
 #include <utility>
@@ -77,7 +76,7 @@ class RowSorter {
   }
 
   void read(int64_t row) {
-    const Bits* keys = op_.keys.as<const Bits>() + offset_of(op_.keys, op_.keys.ndim - 1, row);
+    const auto* keys = row_start<const Bits>(op_.keys, row);
     in_parts(n_, [keys, step = op_.keys.stride(-1), items = items_](int64_t /*part*/, int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         items[i].bits = keys[i * step];
@@ -91,17 +90,15 @@ class RowSorter {
   }
 
   void sort_directly(int64_t row) {
-    const auto start_of = [row]<class T>(const std::optional<View>& view, T /*element*/) {
-      return view ? view->as<T>() + offset_of(*view, view->ndim - 1, row) : nullptr;
-    };
-    const auto key_at = [keys = start_of(op_.keys, Bits()), step = op_.keys.stride(-1)](int64_t i) {
+    const auto key_at = [keys = row_start<const Bits>(op_.keys, row), step = op_.keys.stride(-1)](int64_t i) {
       return keys[i * step];
     };
     count_digits(0, key_at);
     // Another thread may have changed a key since, so a place can be beyond the row.
     distribute(0, key_at,
-               [key_at, last = n_ - 1, values = start_of(op_.values, Bits()),
-                indices = start_of(op_.indices, int64_t()), value_step = op_.values ? op_.values->stride(-1) : 0,
+               [key_at, last = n_ - 1, values = op_.values ? row_start<Bits>(*op_.values, row) : nullptr,
+                indices = op_.indices ? row_start<int64_t>(*op_.indices, row) : nullptr,
+                value_step = op_.values ? op_.values->stride(-1) : 0,
                 index_step = op_.indices ? op_.indices->stride(-1) : 0](int64_t from, int64_t to) {
                  to = std::min(to, last);
                  if (values != nullptr) values[to * value_step] = key_at(from);
@@ -167,7 +164,7 @@ class RowSorter {
 
   void write(int64_t row) const {
     const auto store = [&](const View& view, auto field) {
-      auto* out = view.as<decltype(field(Item()))>() + offset_of(view, view.ndim - 1, row);
+      auto* out = row_start<decltype(field(Item()))>(view, row);
       in_parts(view.extent(-1),
                [out, field, step = view.stride(-1), items = items_](int64_t /*part*/, int64_t begin, int64_t end) {
                  for (int64_t i = begin; i < end; ++i) out[i * step] = field(items[i]);

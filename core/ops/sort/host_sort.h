@@ -8,6 +8,12 @@
 
 namespace kl {
 
+// The first element of one of the rows of a sort or a top-k.
+template <class T>
+T* row_start(const View& view, int64_t row) {
+  return view.as<T>() + offset_of(view, view.ndim - 1, row);
+}
+
 // Calls task(0) to task(count - 1), perhaps at the same time.
 using ForEachTask = FunctionRef<void(int64_t count, FunctionRef<void(int64_t)> task)>;
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/cancel.h"
+#include "core/ops/sort/host_sort.h"
 
 namespace kl {
 namespace {
@@ -20,11 +21,6 @@ struct BestFirst {
 
   uint64_t& comparisons;
 };
-
-template <class T>
-T* row_start(const View& view, int64_t row) {
-  return view.as<T>() + offset_of(view, view.ndim - 1, row);
-}
 
 }  // namespace
 

@@ -15,8 +15,7 @@ namespace {
 template <class T, class V>
 HWY_INLINE V sum(Native<T> /*format*/, V a, V b) {
   if constexpr (std::is_floating_point_v<T>) {
-    const V total = hn::Add(a, b);
-    return hn::IfThenElse(hn::IsNaN(total), hn::Set(hn::DFromV<V>(), bits_as<T>(LayoutOf<T>::kNan)), total);
+    return with_one_nan(hn::Add(a, b));
   } else {
     const hn::RebindToUnsigned<hn::DFromV<V>> wrapping;
     return hn::BitCast(hn::DFromV<V>(), hn::Add(hn::BitCast(wrapping, a), hn::BitCast(wrapping, b)));

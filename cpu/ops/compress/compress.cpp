@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cpu/runtime/team.h"
+#include "cpu/simd/byte_sum.h"
 #include "cpu/simd/bytes.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -15,15 +16,6 @@ namespace kl::cpu::KL_SIMD {
 namespace {
 
 constexpr int64_t kMaskPart = 64 << 10;
-
-int64_t count_nonzero_bytes(const uint8_t* bytes, int64_t length) {
-  using D = hn::ScalableTag<uint8_t>;
-  int64_t count = 0;
-  int64_t i = 0;
-  for (; i + kLanes<D> <= length; i += kLanes<D>)
-    count += static_cast<int64_t>(hn::CountTrue(D(), hn::Ne(hn::LoadU(D(), bytes + i), hn::Zero(D()))));
-  return count + std::count_if(bytes + i, bytes + length, [](uint8_t byte) { return byte != 0; });
-}
 
 // Returns how many places it has listed.
 HWY_INLINE int64_t list_nonzero(const uint8_t* bytes, int64_t length, uint16_t* kept) {
@@ -67,7 +59,7 @@ std::vector<int64_t> count_parts(const View& mask, Team team) {
   std::vector<int64_t> starts(ceil_div(n, kMaskPart) + 1);
   team.for_each(std::ssize(starts) - 1, [&](int64_t part) HWY_ATTR {
     const uint8_t* bytes = mask.as<const uint8_t>() + (part * kMaskPart);
-    starts[part + 1] = count_nonzero_bytes(bytes, std::min(kMaskPart, n - (part * kMaskPart)));
+    starts[part + 1] = static_cast<int64_t>(sum_of_bytes(bytes, std::min(kMaskPart, n - (part * kMaskPart)), true));
   });
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   return starts;

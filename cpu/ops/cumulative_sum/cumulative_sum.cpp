@@ -65,11 +65,14 @@ class TileScanner {
   HWY_INLINE void add_integers(int64_t count, const Carry* carry, Term* results) {
     const Term* const terms = evaluator_.output<Term>();
     Sum& total = sums_[2 * strips_.width];
-    const Sum before = carry != nullptr ? scan::result_of<Term>(*carry, Sum{0}, Sum{0}) : 0;
+    if (carry == nullptr) {
+      total = std::accumulate(terms, terms + count, total);
+      return;
+    }
+    const Sum before = scan::result_of<Term>(*carry, Sum{0}, Sum{0});
     Sum sum = before + total;
-    if (carry == nullptr) sum = std::accumulate(terms, terms + count, sum);
     HWY_UNROLL(4)
-    for (int64_t k = 0; k < (carry != nullptr ? count : 0); ++k) results[k] = sum += terms[k];
+    for (int64_t k = 0; k < count; ++k) results[k] = sum += terms[k];
     total = sum - before;
   }
 

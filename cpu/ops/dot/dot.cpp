@@ -118,10 +118,8 @@ struct RowPairs {
     const hn::Rebind<float, Doubles> floats;
     auto settled = hn::FirstN(floats, kStep);
     for (int64_t first = 0; first < rows; first += kStep) {
-      const auto sum =
-          sums[first / kStep].map([](const auto& lanes) HWY_ATTR { return hn::LoadU(Doubles(), lanes.data()); });
       hn::Vec<decltype(floats)> results;
-      settled = hn::And(settled, Plain::round_ordinary(sum, results));
+      settled = hn::And(settled, Plain::round_ordinary(Tile::loaded(sums[first / kStep]), results));
       hn::StoreU(results, floats, out + top + first);
     }
     return hn::AllTrue(floats, settled);

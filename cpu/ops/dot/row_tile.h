@@ -96,16 +96,17 @@ struct RowTile {
     }
   }
 
+  template <class Method>
+  static HWY_INLINE Sum<Method, hn::Vec<Doubles>> loaded(const Sum<Method, Lanes>& sum) {
+    return sum.map([](const Lanes& lanes) HWY_ATTR { return hn::LoadU(Doubles(), lanes.data()); });
+  }
+
  private:
   using V = hn::Vec<Doubles>;
   static constexpr int64_t kStep = kLanes<Doubles>, kSize = sizeof(T);
   static constexpr int64_t kStrip = 8;  // Columns that are read at once.
   static constexpr int64_t kMostTurnedRows = 128;
 
-  template <class Method>
-  static HWY_INLINE Sum<Method, V> loaded(const Sum<Method, Lanes>& sum) {
-    return sum.map([](const Lanes& lanes) HWY_ATTR { return hn::LoadU(Doubles(), lanes.data()); });
-  }
   template <class Method>
   static HWY_INLINE Sum<Method, Lanes> stored(const Sum<Method, V>& sum) {
     return sum.map([](V vector) HWY_ATTR {

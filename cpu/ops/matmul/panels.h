@@ -50,9 +50,6 @@ struct Target {
     const hn::ScalableTag<T> d;
     constexpr int64_t kLength = kLanes<hn::ScalableTag<T>>;
     T* to = data + (row * pitch);
-    const auto with_one_nan = [d](auto sum) HWY_ATTR {
-      return hn::IfThenElse(hn::IsNaN(sum), hn::Set(d, bits_as<T>(LayoutOf<T>::kNan)), sum);
-    };
     int64_t j = 0;
     for (; step == 1 && j + kLength <= width; j += kLength) {
       const auto sum = adds ? hn::Add(hn::LoadU(d, to + j), hn::Load(d, sums + j)) : hn::Load(d, sums + j);

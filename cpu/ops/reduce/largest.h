@@ -35,8 +35,6 @@ HWY_INLINE Extreme<Key> largest_term(Evaluator& evaluator, int64_t origin, int64
   return best;
 }
 
-inline bool wants_place(const Goal& goal) { return goal.kind == KL_REDUCE_ARGMIN || goal.kind == KL_REDUCE_ARGMAX; }
-
 // The keys of the formula, made in the elements' own width.
 template <class Bits>
 class NarrowKeys {
@@ -49,7 +47,7 @@ class NarrowKeys {
         is_float_(goal.keys.infinity != 0),
         magnitude_(is_float_ ? sign_ - 1 : ones_),
         last_number_(is_float_ ? static_cast<Bits>(goal.keys.infinity) : ones_),
-        last_positive_(is_float_ && wants_place(goal) ? sign_ : magnitude_) {}  // For a place, -0 is +0.
+        last_positive_(is_float_ && seeks_place(goal.kind) ? sign_ : magnitude_) {}  // For a place, -0 is +0.
 
   [[nodiscard]] HWY_INLINE Bits key_of(Bits bits) const {
     const auto kept = static_cast<Bits>(bits & magnitude_);
@@ -85,7 +83,8 @@ HWY_NOINLINE Extreme<uint64_t> largest_element(const Bits* elements, int64_t beg
   }
   if (best.key == 0) return best;
   // Another thread may have changed the element since.
-  while (wants_place(goal) && best.place + 1 < length && keys.key_of(elements[best.place]) != best.key) ++best.place;
+  while (seeks_place(goal.kind) && best.place + 1 < length && keys.key_of(elements[best.place]) != best.key)
+    ++best.place;
   return {best.key, begin + best.place};
 }
 

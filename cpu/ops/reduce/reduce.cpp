@@ -19,6 +19,7 @@
 #include "cpu/ops/reduce/plain_results.h"
 #include "cpu/ops/reduce/strips.h"
 #include "cpu/runtime/team.h"
+#include "cpu/simd/byte_sum.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD {
@@ -159,7 +160,8 @@ class Reducer {
   // Where the terms are an array's own memory, adds several lines at a time, which keeps more loads in flight. From
   // memory, lines that share a page are better read in order. Returns the first line that it leaves.
   HWY_INLINE int64_t add_in_place(Worker& worker, Strips::Strip strip, int64_t line, int64_t bottom) const {
-    if constexpr (std::is_same_v<Total, BoundedSum> || std::is_same_v<Total, WrappingSum>) {
+    if constexpr (std::is_same_v<Total, BoundedSum> || std::is_same_v<Total, IntegerSum> ||
+                  std::is_same_v<Total, WrappingSum>) {
       const int64_t shortest = op_.views.front().bytes() >= kStreamingBytes ? 4096 : 256;
       if (depth_ != 1 || strips_.columns * int64_t{sizeof(Term)} < shortest || !worker.evaluator.is_identity())
         return line;
@@ -181,7 +183,7 @@ class Reducer {
     const Dtype dtype = op_.views.front().dtype;
     const bool are_flags = goal_.kind != KL_REDUCE_SUM || dtype.code == KL_BOOL;
     if (run == nullptr || !op_.of_array || dtype.bytes() != 1 || (!are_flags && dtype.code != KL_U8)) return false;
-    total = sum_of_bytes(static_cast<const uint8_t*>(run), count, are_flags);
+    total.sum = sum_of_bytes(static_cast<const uint8_t*>(run), count, are_flags);
     return true;
   }
 

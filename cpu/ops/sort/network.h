@@ -13,7 +13,7 @@
 
 #include "core/array/indexing.h"
 #include "core/base/function_ref.h"
-#include "core/ops/sort/sort.h"
+#include "core/ops/sort/host_sort.h"
 #include "cpu/simd/bytes.h"
 #include "cpu/simd/transpose_tile.h"
 #include "cpu/simd/vectors.h"
@@ -78,7 +78,7 @@ class ShortRows {
   HWY_INLINE bool read(int64_t row, int64_t lane) {
     const int64_t n = n_, step = op_.keys.stride(-1);
     const ScoreFormat format = format_;
-    const Bits* const from = op_.keys.as<const Bits>() + offset_of(op_.keys, op_.keys.ndim - 1, row);
+    const auto* const from = row_start<const Bits>(op_.keys, row);
     Bits* HWY_RESTRICT const bits = &bits_[lane * n];
     if (step == 1) {
       std::copy_n(from, n, bits);
@@ -128,7 +128,7 @@ class ShortRows {
     const double* const keys = by_lanes_ + lane;
     const Bits* const bits = &bits_[lane * n_];
     const auto store = [&](const View& view, const auto& element) HWY_ATTR {
-      auto* out = view.as<decltype(element(0))>() + offset_of(view, view.ndim - 1, row);
+      auto* out = row_start<decltype(element(0))>(view, row);
       const int64_t step = view.stride(-1), count = view.extent(-1);
       HWY_UNROLL(2)
       for (int64_t i = 0; i < count; ++i) out[i * step] = element(index_at(keys, i));

@@ -5,8 +5,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/array/indexing.h"
-#include "core/ops/sort/sort.h"
+#include "core/ops/sort/host_sort.h"
 #include "cpu/runtime/team.h"
 #include "cpu/simd/bytes.h"
 
@@ -32,10 +31,7 @@ HWY_NOINLINE bool are_in_order(const Bits* keys, int64_t step, int64_t begin, in
 // Returns false, having written nothing, unless the row is in order.
 template <class Bits>
 bool keep_if_in_order(const SortOp& op, int64_t row, Team team) {
-  const auto start_of = [row]<class T>(const View& view, T /*element*/) {
-    return view.as<T>() + offset_of(view, view.ndim - 1, row);
-  };
-  const Bits* const keys = start_of(op.keys, Bits());
+  const auto* const keys = row_start<const Bits>(op.keys, row);
   const int64_t step = op.keys.stride(-1);
   std::atomic<bool> so_far{true};
   team.for_ranges(op.keys.extent(-1) - 1, items_per_task(sizeof(Bits)), [&](int64_t begin, int64_t end) {
@@ -45,7 +41,7 @@ bool keep_if_in_order(const SortOp& op, int64_t row, Team team) {
   team.for_ranges(op.any_output().extent(-1), items_per_task(8), [&](int64_t begin, int64_t end) HWY_ATTR {
     if (op.values && !overwrites_input(op)) {
       const int64_t apart = op.values->stride(-1);
-      Bits* const values = start_of(*op.values, Bits()) + (begin * apart);
+      Bits* const values = row_start<Bits>(*op.values, row) + (begin * apart);
       if (step == 1 && apart == 1) {
         std::copy(keys + begin, keys + end, values);
       } else {
@@ -53,7 +49,7 @@ bool keep_if_in_order(const SortOp& op, int64_t row, Team team) {
       }
     }
     if (!op.indices) return;
-    int64_t* const indices = start_of(*op.indices, int64_t());
+    auto* const indices = row_start<int64_t>(*op.indices, row);
     for (int64_t i = begin, apart = op.indices->stride(-1); i < end; ++i) indices[i * apart] = i;
   });
   return true;

@@ -58,10 +58,7 @@ void through_copies(const SortOp& op, int64_t first, int64_t count) {
     View band = band_of(view);
     if (!is_crossed(view)) return band;
     memory[number] = host_scratch(band.bytes());
-    band.data = memory[number].get();
-    band.strides[0] = band.shape[1];
-    band.strides[1] = 1;
-    return band;
+    return contiguous_view(memory[number].get(), band.dtype, band.axes(), Space::kHost);
   };
   SortOp band = op;
   band.keys = packed(op.keys, 0);

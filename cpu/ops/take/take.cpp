@@ -129,7 +129,7 @@ class Taker {
   int64_t table_[kTable];
 };
 
-void take_in_place(const TakeOp& op, Team team) {
+void take_directly(const TakeOp& op, Team team) {
   constexpr int64_t kWidest = 16;
   Gather gather(op, kWidest);
   if (const int last = gather.out.ndim - 1; last > 0 && gather.out.shape[last] == 1) {
@@ -166,7 +166,7 @@ bool take_from_copies(const TakeOp& op, Team team) {
     part.x = contiguous_view(memory.get(), x.dtype, piece.axes(), Space::kHost);
     part.out = slice(op.out, cut < op.axis ? cut : cut + op.indices.ndim - 1, first, count);
     copy_between(piece, part.x, piece_team);
-    take_in_place(part, piece_team);
+    take_directly(part, piece_team);
   });
   return true;
 }
@@ -187,7 +187,7 @@ void run(const OutsideOp& op, Team team) {
 }
 
 void run(const TakeOp& op, Team team) {
-  if (!take_from_copies(op, team)) take_in_place(op, team);
+  if (!take_from_copies(op, team)) take_directly(op, team);
 }
 
 }  // namespace kl::cpu::KL_SIMD
