@@ -148,10 +148,19 @@ StepLoop loop_of(const Step& step) {
   return loop;
 }
 
+// No loop on words would do, even for operations on bits, since an array of bytes can start at any address.
 StepLoop byte_loop_of(const Step& step) {
   using expr::Opcode;
   using U = uint8_t;
   switch (step.opcode) {
+    case Opcode::kRead:
+      return loop_for([](U a) { return a; });
+    case Opcode::kAnd:
+      return loop_for([](U a, U b) -> U { return a & b; });
+    case Opcode::kOr:
+      return loop_for([](U a, U b) -> U { return a | b; });
+    case Opcode::kXor:
+      return loop_for([](U a, U b) -> U { return a ^ b; });
     case Opcode::kAdd:
       return loop_for([](U a, U b) -> U { return a + b; });
     case Opcode::kSubtract:
@@ -171,8 +180,8 @@ StepLoop byte_loop_of(const Step& step) {
     case Opcode::kLess:
     case Opcode::kLessEqual:
       return step.from == expr::Type::kI32 ? ordering_loop_of<int8_t>(step.opcode) : ordering_loop_of<U>(step.opcode);
-    default:  // The operations on bits, and a copy, are the same at any width.
-      return loop_of(step);
+    default:
+      fail(KL_INTERNAL_ERROR, "internal error: instruction ", static_cast<int>(step.opcode), " takes no bytes");
   }
 }
 

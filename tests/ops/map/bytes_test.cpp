@@ -26,6 +26,7 @@ using std::min;
 
 const Case kCases[] = {
     KL_CASE(a),
+    KL_CASE(s),
     KL_CASE(a + b - s),
     KL_CASE(-a * b * 3),
     KL_CASE((a & b) | (~a ^ 0x135)),
@@ -84,6 +85,17 @@ CPU_TEST("a map of bytes gives what C++ does, for every pair of values", "[map]"
     for (const auto& [first, second] : {std::pair{KL_U8, KL_U8}, {KL_I8, KL_I8}, {KL_I8, KL_U8}, {KL_BOOL, KL_I8}}) {
       check_case(on, tried, every_value(first, {256, 1}), every_value(second, {256}), Array(KL_U8, {256, 256}),
                  random.pick({7, 130, 130, -2, 300}));
+    }
+  }
+}
+
+// Whole chunks are read and written in place, which UBSan would refuse of a loop on words.
+CPU_TEST("a map of bytes takes arrays at any address", "[map]") {
+  Random random = seeded();
+  for (const Case& tried : kCases) {
+    for (const int64_t offset : {1, 2, 3}) {
+      const auto array = [&] { return random.filled({KL_U8, {512}, offset}); };
+      check_case(on, tried, array(), array(), array(), 9);
     }
   }
 }
