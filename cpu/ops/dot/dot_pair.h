@@ -12,6 +12,7 @@
 #include "core/base/small_mutex.h"
 #include "core/ops/dot/exact_sum.h"
 #include "cpu/ops/dot/dot_sums.h"
+#include "cpu/ops/dot/fixed_sums.h"
 #include "cpu/ops/dot/quick_sums.h"
 #include "cpu/runtime/team.h"
 #include "cpu/simd/bytes.h"
@@ -19,8 +20,6 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD {
-
-using Doubles = hn::ScalableTag<double>;
 
 // Independent sums, enough to hide the latency of an addition.
 inline constexpr int kChains = 4;
@@ -136,6 +135,13 @@ struct Pair {
 
   // Adds the products of up to kBlock packed terms.
   void add_block(ExactSum<Result>& sum, const T* xs, const T* ys, int64_t n) const {
+    if constexpr (kIsDouble) {
+      const int64_t done = add_while_fixed(sum, xs, ys, n);
+      if (done == n) return;
+      xs += done;
+      ys += done;
+      n -= done;
+    }
     const auto block = lossless_sum(xs, ys, n);
     if (Exact::is_exact(block)) {
       for (const double part : block.parts) add_exactly(sum, part);
@@ -145,6 +151,25 @@ struct Pair {
   }
 
  private:
+  // Returns how many of the terms it could add in fixed point.
+  static HWY_NOINLINE HWY_FLATTEN int64_t add_while_fixed(ExactSum<double>& sum, const T* xs, const T* ys, int64_t n) {
+    constexpr int64_t kStep = kLanes<Doubles>, kTerms = FixedSum::kMostTerms * kStep;
+    for (int64_t first = 0; first < n; first += kTerms) {
+      const auto for_each = [&](int64_t length, const auto& visit) HWY_ATTR {
+        const int64_t end = first + length;
+        int64_t i = first;
+        for (; i + kStep <= end; i += kStep) {
+          prefetch(xs + i, kFetchAhead);
+          prefetch(ys + i, kFetchAhead);
+          visit(0, load(xs + i), load(ys + i));
+        }
+        if (i < end) visit(0, load(xs + i, end - i), load(ys + i, end - i));
+      };
+      if (!add_in_fixed_point<false>(sum, std::min(kTerms, n - first), for_each)) return first;
+    }
+    return n;
+  }
+
   template <class Method>
   HWY_INLINE auto sum_block_by(const T* xs, const T* ys, int64_t n) const {
     constexpr int64_t kStep = kLanes<Doubles>;

@@ -15,6 +15,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD {
 
+using Doubles = hn::ScalableTag<double>;
+
 inline constexpr double kRoundoff = 0x1p-53;
 
 // The sum is about that of its parts, largest first. What `slack` says of the difference depends on the method. V is a

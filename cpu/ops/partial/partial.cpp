@@ -15,7 +15,7 @@
 #include "core/ops/dot/dot.h"
 #include "core/ops/partial/layout.h"
 #include "cpu/ops/dot/dot_pair.h"
-#include "cpu/ops/partial/fixed_sums.h"
+#include "cpu/ops/dot/fixed_sums.h"
 #include "cpu/runtime/team.h"
 #include "cpu/simd/bytes.h"
 #include "cpu/simd/traversal.h"
@@ -50,8 +50,6 @@ class PartialTerms {
   static constexpr bool kExactTerms = !(kProducts && Row::kIsDouble);
   static constexpr int64_t kStep = kLanes<Doubles>;
   static constexpr int64_t kTerms = FixedSum::kMostTerms * kStep;
-  // How many of a block's terms choose its scale.
-  static constexpr int64_t kSampled = 64;
 
   // `n` elements from number `first` on, which are copied unless they are adjacent already.
   static const Element* adjacent(const View& view, int64_t first, int64_t n, Element* copy) {
@@ -91,26 +89,8 @@ class PartialTerms {
   // These two return false, having added nothing, if their sum is not exact.
   static HWY_NOINLINE HWY_FLATTEN bool add_in_fixed_point(partial::Total& total, const Element* xs, const Element* ys,
                                                           int64_t n) {
-    V sizes = hn::Zero(Doubles());
-    for_each_vector(xs, ys, std::min(n, kSampled),
-                    [&](int /*chain*/, V x, V y) HWY_ATTR { sizes = hn::Max(sizes, hn::Abs(hn::Mul(x, y))); });
-    const double largest = hn::ReduceMax(Doubles(), sizes);
-    if (!(largest > 0x1p-800 && largest < 0x1p800)) return false;
-
-    // The second sum is another chain, or else takes the products' errors.
-    FixedSum first(std::ilogb(largest));
-    FixedSum second(std::ilogb(largest) - (kExactTerms ? 0 : 53));
-    for_each_vector(xs, ys, n, [&](int chain, V x, V y) HWY_ATTR {
-      if constexpr (kExactTerms) {
-        (chain == 0 ? first : second).add(x, y);
-      } else {
-        first.add(x, y, second);
-      }
-    });
-    if (!first.is_exact() || !second.is_exact()) return false;
-    first.add_to(total);
-    second.add_to(total);
-    return true;
+    return KL_SIMD::add_in_fixed_point<kExactTerms>(
+        total, n, [&](int64_t count, const auto& visit) HWY_ATTR { for_each_vector(xs, ys, count, visit); });
   }
 
   static HWY_NOINLINE HWY_FLATTEN bool add_in_floating_point(partial::Total& total, const Element* xs,

@@ -2,11 +2,13 @@
 // additions of a Lossless sum.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
-#include "core/ops/partial/layout.h"
-#include "cpu/ops/dot/dot_pair.h"
+#include "core/ops/dot/exact_sum.h"
+#include "cpu/ops/dot/dot_sums.h"
+#include "cpu/simd/vectors.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD {
@@ -55,7 +57,7 @@ class FixedSum {
     return hn::AllTrue(Integers(), hn::Eq(faults, hn::Zero(Integers())));
   }
 
-  HWY_INLINE void add_to(partial::Total& total) const {
+  HWY_INLINE void add_to(ExactSum<double>& total) const {
     add_word(total, high_, high_unit_);
     add_word(total, low_, low_unit_);
   }
@@ -69,13 +71,13 @@ class FixedSum {
   static HWY_INLINE V middle(double unit) { return hn::Set(Doubles(), 0x1.8p52 * unit); }
 
   // Within a binade, the bits of a double count its units.
-  static HWY_INLINE void add_word(partial::Total& total, V word, double unit) {
+  static HWY_INLINE void add_word(ExactSum<double>& total, V word, double unit) {
     const int64_t units =
         hn::ReduceSum(Integers(), hn::Sub(hn::BitCast(Integers(), word), hn::BitCast(Integers(), middle(unit))));
     add_units(total, units, unit);
   }
 
-  static HWY_NOINLINE void add_units(partial::Total& total, int64_t units, double unit) {
+  static HWY_NOINLINE void add_units(ExactSum<double>& total, int64_t units, double unit) {
     total.add_product(static_cast<double>(units >> 32), 0x1p32 * unit);
     total.add_product(static_cast<double>(units & UINT32_MAX), unit);
   }
@@ -85,6 +87,35 @@ class FixedSum {
   V moved_ = hn::Zero(Doubles());
   V lost_ = hn::Zero(Doubles());
 };
+
+// Adds the products of `n` terms to `total`, at a scale that the first of them choose. Returns false, having added
+// nothing, if that is not exact. for_each(count, visit) calls visit(chain, x, y) for vectors of the first `count`
+// terms' factors, with a chain of 0 or 1. No lane may get more than kMostTerms.
+template <bool kExactProducts, class ForEach>
+HWY_INLINE bool add_in_fixed_point(ExactSum<double>& total, int64_t n, const ForEach& for_each) {
+  using V = FixedSum::V;
+  constexpr int64_t kSampled = 64;
+  V sizes = hn::Zero(Doubles());
+  for_each(std::min(n, kSampled),
+           [&](int /*chain*/, V x, V y) HWY_ATTR { sizes = hn::Max(sizes, hn::Abs(hn::Mul(x, y))); });
+  const double largest = hn::ReduceMax(Doubles(), sizes);
+  if (!(largest > 0x1p-800 && largest < 0x1p800)) return false;
+
+  // The second sum is another chain, or else takes the products' errors.
+  FixedSum first(std::ilogb(largest));
+  FixedSum second(std::ilogb(largest) - (kExactProducts ? 0 : 53));
+  for_each(n, [&](int chain, V x, V y) HWY_ATTR {
+    if constexpr (kExactProducts) {
+      (chain == 0 ? first : second).add(x, y);
+    } else {
+      first.add(x, y, second);
+    }
+  });
+  if (!first.is_exact() || !second.is_exact()) return false;
+  first.add_to(total);
+  second.add_to(total);
+  return true;
+}
 
 }  // namespace kl::cpu::KL_SIMD
 HWY_AFTER_NAMESPACE();
