@@ -38,6 +38,21 @@ KL_HOST_DEVICE uint64_t rounded_bits(DoublePair pair) {
   return bits_of_float(static_cast<float>(bits_as<double>(bits)));
 }
 
+// The exact value is within `slack` of head + tail.
+struct Quotient {
+  double head, tail, slack;
+};
+
+// For a normalised pair that is far from the ends of a double's range, and a whole number.
+KL_HOST_DEVICE Quotient quotient_of(DoublePair sum, double divisor) {
+  // The remainder of a rounded quotient is a double, so each fma is exact.
+  const double head = sum.high / divisor;
+  double remainder = fma(-head, divisor, sum.high);
+  const double lost = two_sum(remainder, sum.low);
+  const double tail = remainder / divisor;
+  return {head, tail, lost == 0 && fma(-tail, divisor, remainder) == 0 ? 0 : (fabs(tail) * 0x1p-50) + 0x1p-1020};
+}
+
 // Sets `bits` to the pair over a whole number, and returns whether they are certain to be correctly rounded.
 template <class Float>
 KL_HOST_DEVICE bool round_quotient(DoublePair sum, double divisor, uint64_t& bits) {
@@ -49,14 +64,9 @@ KL_HOST_DEVICE bool round_quotient(DoublePair sum, double divisor, uint64_t& bit
     bits = rounded_bits<Float>(sum);
     return true;
   }
-  // The remainder of a rounded quotient is a double, so each fma is exact.
-  const double head = sum.high / divisor;
-  double remainder = fma(-head, divisor, sum.high);
-  const double lost = two_sum(remainder, sum.low);
-  const double tail = remainder / divisor;
-  const double slack = lost == 0 && fma(-tail, divisor, remainder) == 0 ? 0 : (fabs(tail) * 0x1p-50) + 0x1p-1020;
-  bits = rounded_bits<Float>({head, tail - slack});
-  return bits == rounded_bits<Float>({head, tail + slack});
+  const Quotient quotient = quotient_of(sum, divisor);
+  bits = rounded_bits<Float>({quotient.head, quotient.tail - quotient.slack});
+  return bits == rounded_bits<Float>({quotient.head, quotient.tail + quotient.slack});
 }
 
 // Given lower <= sum <= upper.

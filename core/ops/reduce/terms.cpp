@@ -8,16 +8,6 @@
 namespace kl {
 namespace {
 
-KeyFormat key_format_of(int32_t kind, Dtype dtype) {
-  const DtypeInfo& info = *dtype.info();
-  const uint64_t ones = ~uint64_t{0} >> (64 - (8 * dtype.bytes()));
-  const bool is_float = info.kind == DtypeKind::kFloat;
-  return {.ones = ones,
-          .sign = is_float || info.kind == DtypeKind::kSigned ? ones - (ones >> 1) : 0,
-          .infinity = is_float ? (ones >> 1) >> info.fraction_bits << info.fraction_bits : 0,
-          .flip = kind == KL_REDUCE_MIN || kind == KL_REDUCE_ARGMIN ? ones : 0};
-}
-
 // The reverse of KeyFormat::element_of.
 expr::Value key_of(expr::Value stored, const KeyFormat& format, bool zeros_are_equal) {
   if (expr::is_float(stored.type)) {  // The same in fewer steps, for f32 and f64.
@@ -89,6 +79,16 @@ std::shared_ptr<const TermPlan> TermPlan::of_array(int32_t kind, Dtype dtype) {
 std::shared_ptr<const TermPlan> TermPlan::of_expression(int32_t kind, std::string_view expression,
                                                         std::span<const MapVariable> variables) {
   return plan_terms(kind, expression, variables, false);
+}
+
+KeyFormat key_format_of(int32_t kind, Dtype dtype) {
+  const DtypeInfo& info = *dtype.info();
+  const uint64_t ones = ~uint64_t{0} >> (64 - (8 * dtype.bytes()));
+  const bool is_float = info.kind == DtypeKind::kFloat;
+  return {.ones = ones,
+          .sign = is_float || info.kind == DtypeKind::kSigned ? ones - (ones >> 1) : 0,
+          .infinity = is_float ? (ones >> 1) >> info.fraction_bits << info.fraction_bits : 0,
+          .flip = kind == KL_REDUCE_MIN || kind == KL_REDUCE_ARGMIN ? ones : 0};
 }
 
 const char* name_of_reduction(int32_t kind) {

@@ -43,6 +43,8 @@ struct TermPlan {
 // Refuses a kind that does not exist, and a dtype that cannot be reduced.
 Dtype reduced_dtype(int32_t kind, Dtype dtype);
 const char* name_of_reduction(int32_t kind);
+// For a minimum, a maximum or the place of one.
+KeyFormat key_format_of(int32_t kind, Dtype dtype);
 
 inline bool seeks_place(int32_t kind) { return kind == KL_REDUCE_ARGMIN || kind == KL_REDUCE_ARGMAX; }
 

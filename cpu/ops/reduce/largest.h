@@ -11,98 +11,114 @@
 #include "core/ops/reduce/reduce.h"
 #include "core/ops/sort/rank_order.h"
 #include "cpu/simd/bytes.h"
-#include "cpu/simd/evaluator.h"
 #include "cpu/simd/traversal.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD::reduction {
 
-inline constexpr int64_t kKeysBetweenQuestions = 64 << 10;
-
-// Of the terms [begin, end) from `origin` on.
-template <class Key>
-HWY_INLINE Extreme<Key> largest_term(Evaluator& evaluator, int64_t origin, int64_t begin, int64_t end) {
-  Extreme<Key> best;
-  for (int64_t first = begin; first < end; first += evaluator.block()) {
-    const int64_t count = std::min(evaluator.block(), end - first);
-    evaluator.run(origin + first, count);
-    const Key* const keys = evaluator.output<Key>();
-    Key largest = 0;
-    for (int64_t i = 0; i < count; ++i) largest = keys[i] > largest ? keys[i] : largest;
-    if (largest > best.key) best = {largest, first + (std::find(keys, keys + count, largest) - keys)};
-    if (first != begin && (first - begin) % kKeysBetweenQuestions == 0) stop_if_cancelled();
-  }
-  return best;
-}
-
-// The keys of the formula, made in the elements' own width.
+// The keys of a KeyFormat, made in the elements' own width.
 template <class Bits>
 class NarrowKeys {
  public:
-  explicit NarrowKeys(const Goal& goal)
-      : ones_(static_cast<Bits>(goal.keys.ones)),
-        sign_(static_cast<Bits>(goal.keys.sign)),
-        flip_(static_cast<Bits>(goal.keys.flip)),
-        nan_(static_cast<Bits>(goal.keys.element_of(goal.keys.ones))),
-        is_float_(goal.keys.infinity != 0),
-        magnitude_(is_float_ ? sign_ - 1 : ones_),
-        last_number_(is_float_ ? static_cast<Bits>(goal.keys.infinity) : ones_),
-        last_positive_(is_float_ && seeks_place(goal.kind) ? sign_ : magnitude_) {}  // For a place, -0 is +0.
+  using D = hn::ScalableTag<Bits>;
+  using V = hn::Vec<D>;
 
-  [[nodiscard]] HWY_INLINE Bits key_of(Bits bits) const {
-    const auto kept = static_cast<Bits>(bits & magnitude_);
-    const auto key = static_cast<Bits>((bits > last_positive_ ? ~bits : kept ^ sign_) ^ flip_);
-    return kept > last_number_ ? ones_ : key;
+  HWY_INLINE NarrowKeys(const KeyFormat& format, bool wants_place)
+      : sign_(all(format.sign)),
+        flip_(all(format.flip)),
+        nan_(all(format.element_of(format.ones))),
+        float_sign_(all(format.infinity != 0 ? format.sign : 0)),
+        last_number_(all(format.infinity != 0 ? format.infinity : format.ones)),
+        // For a place, -0 is +0.
+        last_positive_(all(format.infinity == 0 ? format.ones : format.sign - (wants_place ? 0 : 1))) {}
+
+  [[nodiscard]] HWY_INLINE V keys_of(V bits) const {
+    const V kept = hn::AndNot(float_sign_, bits);
+    const V keys = hn::Xor(hn::IfThenElse(hn::Gt(bits, last_positive_), hn::Not(bits), hn::Xor(kept, sign_)), flip_);
+    return hn::IfThenElse(hn::Gt(kept, last_number_), all(UINT64_MAX), keys);
   }
-  [[nodiscard]] HWY_INLINE Bits element_of(Bits key) const {
-    const auto plain = static_cast<Bits>(key ^ flip_);
-    const auto element = static_cast<Bits>(plain ^ (plain < (is_float_ ? sign_ : 0) ? ones_ : sign_));
-    return key == ones_ ? nan_ : element;
+  [[nodiscard]] HWY_INLINE V keys_at(const Bits* elements) const { return keys_of(hn::LoadU(D(), elements)); }
+  // The largest key in each lane of the vectors that begin before element `n`. In any format, the element that has it
+  // is the least or the greatest as a signed or an unsigned number. So where there are many, only those four get keys.
+  [[nodiscard]] HWY_INLINE V largest_in(const Bits* elements, int64_t n) const {
+    V largest = hn::Zero(D());
+    if (n < 8 * kLanes<D>) {
+      for (int64_t i = 0; i < n; i += kLanes<D>) largest = hn::Max(largest, keys_at(elements + i));
+      return largest;
+    }
+    const hn::RebindToSigned<D> signs;
+    V least = largest = hn::LoadU(D(), elements);
+    auto lowest = hn::BitCast(signs, least), highest = lowest;
+    for (int64_t i = kLanes<D>; i < n; i += kLanes<D>) {
+      const V bits = hn::LoadU(D(), elements + i);
+      least = hn::Min(least, bits);
+      largest = hn::Max(largest, bits);
+      lowest = hn::Min(lowest, hn::BitCast(signs, bits));
+      highest = hn::Max(highest, hn::BitCast(signs, bits));
+    }
+    return hn::Max(hn::Max(keys_of(least), keys_of(largest)),
+                   hn::Max(keys_of(hn::BitCast(D(), lowest)), keys_of(hn::BitCast(D(), highest))));
+  }
+  [[nodiscard]] HWY_INLINE V elements_of(V keys) const {
+    const V plain = hn::Xor(keys, flip_);
+    const V elements = hn::Xor(plain, hn::IfThenElse(hn::Lt(plain, float_sign_), all(UINT64_MAX), sign_));
+    return hn::IfThenElse(hn::Eq(keys, all(UINT64_MAX)), nan_, elements);
   }
 
  private:
-  Bits ones_;  // As a constant, it would lead the compiler to a branch, and no vectors.
-  Bits sign_, flip_, nan_;
-  bool is_float_;
-  Bits magnitude_, last_number_, last_positive_;
+  static HWY_INLINE V all(uint64_t bits) { return hn::Set(D(), static_cast<Bits>(bits)); }
+
+  V sign_, flip_, nan_;
+  V float_sign_, last_number_, last_positive_;
 };
 
-// As largest_term, for packed elements, of which `elements` is number `begin`.
-template <class Bits>
-HWY_NOINLINE Extreme<uint64_t> largest_element(const Bits* elements, int64_t begin, int64_t end, const Goal& goal) {
-  constexpr int64_t kBlock = 2048 / sizeof(Bits);
-  const NarrowKeys<Bits> keys(goal);
-  Extreme<uint64_t> best;
-  const int64_t length = end - begin;
-  for (int64_t first = 0; first < length; first += kBlock) {
-    if (first != 0 && first % kKeysBetweenQuestions == 0) stop_if_cancelled();
-    Bits largest = 0;
-    for (int64_t i = first; i < std::min(first + kBlock, length); ++i)
-      largest = std::max(largest, keys.key_of(elements[i]));
-    if (largest > best.key) best = {largest, first};
+// Of at least one packed element. The place is 0 unless it is wanted.
+template <class Key, class Bits>
+HWY_INLINE Extreme<Key> largest_of(const Bits* elements, int64_t n, const NarrowKeys<Bits>& keys, bool wants_place) {
+  using D = hn::ScalableTag<Bits>;
+  constexpr int64_t kStep = kLanes<D>, kBlock = 64 * kStep;
+  // The last vector moves back to end with the elements, if there are enough of them.
+  const int64_t last = std::max<int64_t>(n - kStep, 0);
+  const auto last_keys =
+      n >= kStep ? keys.keys_at(elements + last) : keys.keys_of(hn::LoadNOr(hn::Set(D(), *elements), D(), elements, n));
+  auto best = hn::Zero(D());
+  int64_t block = 0;
+  for (int64_t first = 0; first <= last; first += kBlock) {
+    auto largest = keys.largest_in(elements + first, std::min(kBlock, last - first));
+    if (first + kBlock > last) largest = hn::Max(largest, last_keys);
+    if (first != 0 && hn::AllFalse(D(), hn::Gt(largest, best))) continue;
+    best = hn::MaxOfLanes(D(), largest);
+    block = first;
   }
-  if (best.key == 0) return best;
+  const Key key = hn::GetLane(best);
+  if (!wants_place) return {key, 0};
+  for (int64_t i = block; i < last; i += kStep) {
+    if (const int64_t lane = hn::FindFirstTrue(D(), hn::Eq(keys.keys_at(elements + i), best)); lane >= 0)
+      return {key, i + lane};
+  }
   // Another thread may have changed the element since.
-  while (seeks_place(goal.kind) && best.place + 1 < length && keys.key_of(elements[best.place]) != best.key)
-    ++best.place;
-  return {best.key, begin + best.place};
+  return {key, std::clamp<int64_t>(last + hn::FindFirstTrue(D(), hn::Eq(last_keys, best)), 0, n - 1)};
 }
 
 inline constexpr int64_t kColumnBytes = 8192;
 
-// Stores the minimum or the maximum of each of some packed columns, which have at most kColumnBytes in a line.
+// Stores the minimum or the maximum of each of some packed columns, which have from a vector to kColumnBytes in a line.
 template <class Bits>
 HWY_NOINLINE void extremes_of_columns(Rows<const Bits> lines, int64_t height, int64_t width, const Goal& goal,
-                                      Bits* HWY_RESTRICT out) {
-  const NarrowKeys<Bits> keys(goal);
-  Bits largest[kColumnBytes / sizeof(Bits)];
-  std::fill_n(largest, width, 0);
+                                      Bits* out) {
+  using D = hn::ScalableTag<Bits>;
+  const NarrowKeys<Bits> keys(goal.keys, false);
+  const int64_t last = width - kLanes<D>;  // The last vector moves back to end with the line.
+  alignas(kCacheLine) Bits largest[kColumnBytes / sizeof(Bits)];
+  std::fill_n(largest, round_up(width, kLanes<D>), 0);
   for (int64_t line = 0; line < height; ++line) {
     if (line % 256 == 255) stop_if_cancelled();
     const Bits* const elements = lines[line];
-    for (int64_t c = 0; c < width; ++c) largest[c] = std::max(largest[c], keys.key_of(elements[c]));
+    for (int64_t c = 0; c < width; c += kLanes<D>)
+      hn::Store(hn::Max(hn::Load(D(), largest + c), keys.keys_at(elements + std::min(c, last))), D(), largest + c);
   }
-  for (int64_t c = 0; c < width; ++c) out[c] = keys.element_of(largest[c]);
+  for (int64_t c = 0; c < width; c += kLanes<D>)
+    hn::StoreU(keys.elements_of(hn::Load(D(), largest + c)), D(), out + std::min(c, last));
 }
 
 // Returns false, and does nothing, unless the op is that, with enough columns to fill vectors and to share out.
@@ -115,15 +131,17 @@ inline bool try_extremes_of_columns(const ReduceOp& op, Team team) {
   const int across = op.kept_axes - 1;
   const int64_t size = x.dtype.bytes(), columns = x.shape[across], height = x.extent(-1);
   if (x.strides[across] != 1 || out.strides[across] != 1 || columns * size < kNarrowest) return false;
-  const int64_t in_matrix = ceil_div(columns * size, kColumnBytes), width = ceil_div(columns, in_matrix);
+  const int64_t in_matrix = ceil_div(columns * size, kColumnBytes), width = columns / in_matrix;
+  const int64_t wider = columns % in_matrix;  // So many strips have one column more.
   const int64_t strips = op.rows() / columns * in_matrix;
   if (strips < team.size() && x.bytes() > strips * kTaskBytes) return false;
   with_score_bits(x.dtype, [&]<class Bits>(Bits) {
     team.for_ranges(strips, items_per_task(height * width * size), [&](int64_t begin, int64_t end) {
       for (int64_t strip = begin; strip < end; ++strip) {
-        const int64_t matrix = strip / in_matrix, left = strip % in_matrix * width;
+        const int64_t matrix = strip / in_matrix, number = strip % in_matrix;
+        const int64_t left = (number * width) + std::min(number, wider);
         extremes_of_columns<Bits>({x.as<const Bits>() + offset_of(x, across, matrix) + left, x.stride(-1), 1}, height,
-                                  std::min(width, columns - left), op.goal,
+                                  width + (number < wider ? 1 : 0), op.goal,
                                   out.as<Bits>() + offset_of(out, across, matrix) + left);
       }
     });

@@ -11,6 +11,7 @@
 #include "cpu/ops/reduce/float_sums.h"
 #include "cpu/ops/reduce/wrapping_sum.h"
 #include "cpu/runtime/schedule.h"
+#include "cpu/simd/bytes.h"
 #include "cpu/simd/vectors.h"
 
 namespace kl::cpu::KL_SIMD {
@@ -66,17 +67,31 @@ class PartialLanes<Partial, std::tuple<Fields...>, std::index_sequence<kAt...>> 
     }
   }
 
-  // The same for several lines, and a partial that needs only the terms.
+  // The same for several lines, and a partial that needs only the terms. It asks for as many lines after them, since
+  // its long additions leave room for few loads in flight.
   HWY_FLATTEN void add_several(std::array<const Term*, kLinesAtOnce> terms, int64_t lanes) {
+    constexpr int64_t kPiece = 32, kSize = sizeof(Term);
+    const int64_t ahead = kLinesAtOnce * (terms[1] - terms[0]) * kSize;
+    const auto add_lanes = [&](int64_t first, int64_t count) HWY_ATTR {
 #if HWY_COMPILER_GCC_ACTUAL
 #pragma GCC ivdep
 #endif
-    for (int64_t lane = 0; lane < lanes; ++lane) {
-      Partial partial = (*this)[lane];
-      HWY_UNROLL(4)
-      for (const Term* line : terms) partial.add(line[lane], 0, 0);
-      set(lane, partial);
+      for (int64_t lane = first; lane < first + count; ++lane) {
+        Partial partial = (*this)[lane];
+        HWY_UNROLL(4)
+        for (const Term* line : terms) partial.add(line[lane], 0, 0);
+        set(lane, partial);
+      }
+    };
+    int64_t first = 0;
+    for (; first + kPiece <= lanes; first += kPiece) {
+      for (const Term* line : terms) {
+        for (int64_t at = 0; at < kPiece * kSize; at += kCacheLine)
+          prefetch<Cache::kSecondLevel>(line + first, ahead + at);
+      }
+      add_lanes(first, kPiece);
     }
+    add_lanes(first, lanes - first);
   }
 
   // Merges the lines, of which there are a power of two, into the first. None goes through more than kFoldDepth merges.
@@ -100,6 +115,9 @@ class PartialLanes<Partial, std::tuple<Fields...>, std::index_sequence<kAt...>> 
   }
 
   HWY_INLINE Partial operator[](int64_t lane) const { return {std::get<kAt>(fields_).at[lane]...}; }
+  HWY_INLINE void set(int64_t lane, Partial partial) {
+    ((std::get<kAt>(fields_).at[lane] = std::get<kAt>(fields_of(partial))), ...);
+  }
 
  private:
   static constexpr int64_t kScalarLanes = 16;
@@ -111,10 +129,6 @@ class PartialLanes<Partial, std::tuple<Fields...>, std::index_sequence<kAt...>> 
     Column() {}  // NOLINT(modernize-use-equals-default): a tuple would otherwise clear it
     T at[kLargestBlock + 16];
   };
-
-  HWY_INLINE void set(int64_t lane, Partial partial) {
-    ((std::get<kAt>(fields_).at[lane] = std::get<kAt>(fields_of(partial))), ...);
-  }
 
   std::tuple<Column<Fields>...> fields_;
   Column<Term> firsts_;

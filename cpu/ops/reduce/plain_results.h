@@ -39,13 +39,16 @@ inline bool plain_result(FloatRun run, const Goal& goal, uint64_t& bits) {
   return run.is_exact(count) & is_normal & (!is_tie | (quotient * divisor == run.sum));
 }
 
-// For terms of f64. Halving is exact, so the mean of two is as plain as their sum.
+// For terms of f64.
 inline bool plain_result(BoundedSum sum, const Goal& goal, uint64_t& bits) {
-  const bool is_mean = goal.kind == KL_REDUCE_MEAN;
-  const double rounded = sum.high + sum.low;
-  bits = bits_of_float(is_mean ? rounded / 2 : rounded);
-  return (sum.radius == 0) & (sum.specials == 0) & (!is_mean | (goal.count == 2)) &
-         ((rounded == 0) | ((std::fabs(rounded) > 0x1p-900) & (std::fabs(rounded) < HUGE_VAL)));
+  const DoublePair total = DoublePair{sum.high, sum.low}.normalised();
+  const bool is_plain = (sum.radius == 0) & (sum.specials == 0) &
+                        ((total.high == 0) | ((std::fabs(total.high) > 0x1p-900) & (std::fabs(total.high) < 0x1p1000)));
+  bits = bits_of_float(total.high);
+  if (goal.kind != KL_REDUCE_MEAN) return is_plain;
+  const Quotient mean = quotient_of(total, static_cast<double>(static_cast<int32_t>(goal.count)));
+  bits = bits_of_float(mean.head + (mean.tail - mean.slack));
+  return is_plain & (bits == bits_of_float(mean.head + (mean.tail + mean.slack)));
 }
 
 }  // namespace kl::cpu

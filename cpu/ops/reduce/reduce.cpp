@@ -1,5 +1,5 @@
-// A reduction keeps a partial result in each of many lanes, and adds a vector of terms to them at a time. Along a row
-// the lanes are folded into one at the end; down columns each lane is a column.
+// Down columns, a reduction keeps a partial result in each of many lanes, and adds a line of terms to them at a time.
+// Along a row, sums and extremes are left to runs.h. The others use the lanes there too, and fold them at the end.
 #include "core/ops/reduce/reduce.h"
 
 #include <algorithm>
@@ -11,45 +11,35 @@
 
 #include "core/base/cancel.h"
 #include "core/base/host_room.h"
-#include "core/ops/sort/rank_order.h"
 #include "cpu/ops/copy/copy.h"
-#include "cpu/ops/reduce/exact_pass.h"
 #include "cpu/ops/reduce/largest.h"
 #include "cpu/ops/reduce/partial_lanes.h"
-#include "cpu/ops/reduce/plain_results.h"
+#include "cpu/ops/reduce/results.h"
+#include "cpu/ops/reduce/runs.h"
 #include "cpu/ops/reduce/strips.h"
 #include "cpu/runtime/team.h"
-#include "cpu/simd/byte_sum.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kl::cpu::KL_SIMD {
 namespace reduction {
 
-constexpr int64_t kShortRow = 48;
+// Rows up to so long go side by side. A run has less to do at its end than the lanes have.
+constexpr int64_t kShortRow = 48, kShortRun = 7;
 // Enough lanes that an addition need not wait for the one before it.
 constexpr int64_t kLanesOfRow = 128;
 // The lanes are emptied into the totals after so many terms, which keeps a FloatRun exact.
 constexpr int64_t kTermsInRound = 4096;
 constexpr int64_t kMostStepsInRound = 512;
 
-HWY_NOINLINE inline void store_results(const uint64_t* HWY_RESTRICT results, int64_t count, std::byte* out,
-                                       int64_t step, int bytes) {
-  dispatch_size<uint8_t, uint16_t, uint32_t, uint64_t>(unsigned_of_size(bytes), [&]<class Bits>(Bits) HWY_ATTR {
-    Bits* HWY_RESTRICT const to = reinterpret_cast<Bits*>(out);
-    const int64_t length = count, apart = step;
-    for (int64_t i = 0; apart == 1 && i < length; ++i) to[i] = static_cast<Bits>(results[i]);
-    for (int64_t i = 0; apart != 1 && i < length; ++i) to[i * apart] = static_cast<Bits>(results[i]);
-  });
-}
-
 // `Quick` is what the lanes hold.
 template <class Quick>
 class Reducer {
   using Term = typename Quick::Term;
-  using Total = std::conditional_t<std::is_same_v<Quick, FloatRun>, BoundedSum, Quick>;
+  using Total = typename Results<Quick>::Total;
+  static constexpr bool kHasRuns = Results<Quick>::kHasPlain;
 
  public:
-  Reducer(const ReduceOp& op, Team team) : op_(op), strips_(op, kShortRow), goal_(op.goal) {
+  Reducer(const ReduceOp& op, Team team) : op_(op), strips_(op, kHasRuns ? kShortRun : kShortRow), results_{op} {
     const int64_t height = strips_.height;
     if (strips_.in_matrix == 1) {
       const int64_t most = std::min(kLanesOfRow / strips_.width, height / 4);
@@ -61,7 +51,8 @@ class Reducer {
     const int64_t wanted_parts = team.size() == 1 ? 1 : ceil_div(int64_t{8} * team.size(), strips_.count);
     part_ = round_up(ceil_div(height, std::clamp<int64_t>(strip_bytes / kTaskBytes, 1, wanted_parts)), round_);
     const int64_t parts = ceil_div(height, part_);
-    goal_.depth = std::min(height, (round_ / depth_) + kFoldDepth + ceil_div(part_, round_) + parts);
+    results_.quick_depth = kHasRuns && strips_.columns == 1 ? kRunDepth : (round_ / depth_) + kFoldDepth;
+    results_.goal.depth = std::min(height, results_.quick_depth + ceil_div(part_, round_) + parts);
     if (parts == 1) {
       in_whole_strips(team, strip_bytes);
     } else {
@@ -75,24 +66,27 @@ class Reducer {
 
     Evaluator evaluator;
     PartialLanes<Quick> lanes;
-    std::vector<uint64_t> results, are_plain;
   };
 
   void in_whole_strips(Team team, int64_t strip_bytes) const {
     team.for_ranges(strips_.count, items_per_task(strip_bytes / 2), [&](int64_t begin, int64_t end) HWY_ATTR {
       const auto worker = std::make_unique<Worker>(strips_.terms);
+      if constexpr (kHasRuns) {
+        if (strips_.columns == 1 && op_.kept_axes > 0 && strips_.height <= worker->evaluator.block())
+          return Runs<Quick>(results_, worker->evaluator).reduce_rows(begin, end, worker->lanes);
+      }
       std::vector<Total> totals(strips_.width);
       for (int64_t number = begin; number < end; ++number) {
         const Strips::Strip strip = strips_[number];
-        if constexpr (requires(uint64_t bits) { plain_result(Quick{}, goal_, bits); }) {
+        if constexpr (Results<Quick>::kHasPlain) {
           if (strips_.columns > 1 && strips_.height <= round_) {
             add_lines(*worker, strip, 0, strips_.height, nullptr);
-            finish_lanes(*worker, strip);
+            results_.store(worker->lanes, strip.first_row, strip.width);
             continue;
           }
         }
         add_lines(*worker, strip, 0, strips_.height, totals.data());
-        finish(strip, totals.data(), Team());
+        results_.store(totals.data(), strip.first_row, strip.width, Team());
       }
     });
   }
@@ -111,7 +105,7 @@ class Reducer {
       for (int64_t part = 1; part < parts; ++part) {
         for (int64_t c = 0; c < strips_.width; ++c) first[c].merge(first[(part * strips_.width) + c]);
       }
-      finish(strips_[number], first, team);
+      results_.store(first, strips_[number].first_row, strips_[number].width, team);
     });
   }
 
@@ -120,16 +114,11 @@ class Reducer {
     Evaluator& evaluator = worker.evaluator;
     PartialLanes<Quick>& lanes = worker.lanes;
     const int64_t width = strip.width;
-    if constexpr (requires { totals->key; }) {
+    if constexpr (kHasRuns) {
       if (strips_.columns == 1) {
-        *totals = largest_of(evaluator, strip.origin, begin, end);
+        *totals = Runs<Quick>(results_, evaluator).total_of(strip.origin, begin, end);
         return;
       }
-    }
-    if constexpr (std::is_same_v<Total, WrappingSum>) {
-      if (strips_.columns == 1 &&
-          add_bytes(evaluator.input_run(strip.origin + begin, end - begin), end - begin, *totals))
-        return;
     }
     const int64_t at_once = std::max(strips_.lines_at_once(evaluator) / depth_, int64_t{1}) * depth_;
     if constexpr (requires { totals->squares; }) evaluator.run(strip.origin, width);
@@ -146,7 +135,7 @@ class Reducer {
       }
       lanes.fold(width, depth_);
       for (int64_t c = 0; totals != nullptr && c < width; ++c) {
-        const Total latest = total_of(lanes[c], bottom - top);
+        const Total latest = results_.total_of(lanes[c], bottom - top);
         if (top == begin) {
           totals[c] = latest;
         } else {
@@ -178,82 +167,9 @@ class Reducer {
     return line;
   }
 
-  // Returns false unless the terms are a run of a mask or an image, or say which of its bytes are set.
-  HWY_INLINE bool add_bytes(const void* run, int64_t count, WrappingSum& total) const {
-    const Dtype dtype = op_.views.front().dtype;
-    const bool are_flags = goal_.kind != KL_REDUCE_SUM || dtype.code == KL_BOOL;
-    if (run == nullptr || !op_.of_array || dtype.bytes() != 1 || (!are_flags && dtype.code != KL_U8)) return false;
-    total.sum = sum_of_bytes(static_cast<const uint8_t*>(run), count, are_flags);
-    return true;
-  }
-
-  HWY_INLINE Total largest_of(Evaluator& evaluator, int64_t origin, int64_t begin, int64_t end) const {
-    const Dtype dtype = op_.views.front().dtype;
-    const void* run =
-        op_.of_array && dtype.code != KL_BOOL ? evaluator.input_run(origin + begin, end - begin) : nullptr;
-    if (run == nullptr) return largest_term<Term>(evaluator, origin, begin, end);
-    Extreme<uint64_t> best;
-    with_score_bits(dtype, [&]<class Bits>(Bits)
-                               HWY_ATTR { best = largest_element(static_cast<const Bits*>(run), begin, end, goal_); });
-    return {static_cast<Term>(best.key), best.place};
-  }
-
-  [[nodiscard]] HWY_INLINE Total total_of(Quick quick, int64_t terms) const {
-    if constexpr (std::is_same_v<Quick, FloatRun>) {
-      return quick.bounded(terms, (round_ / depth_) + kFoldDepth);
-    } else {
-      return quick;
-    }
-  }
-
-  [[nodiscard]] int64_t out_step() const {
-    return op_.kept_axes == 0 ? 0 : op_.views.back().strides[op_.kept_axes - 1];
-  }
-  [[nodiscard]] std::byte* out_of(Strips::Strip strip) const {
-    const View& out = op_.views.back();
-    return out.data + (offset_of(out, op_.kept_axes, strip.first_row) * goal_.bytes);
-  }
-
-  HWY_INLINE uint64_t result_of(const Total& total, int64_t row, Team team) const {
-    uint64_t bits = 0;
-    const bool settled = total.settle(goal_, bits);
-    if constexpr (std::is_floating_point_v<Term> || requires { total.squares; }) {
-      if (!settled) bits = sum_row_exactly<Term>(op_, row, team);
-    }
-    return bits;
-  }
-
-  HWY_NOINLINE void finish(Strips::Strip strip, const Total* totals, Team team) const {
-    std::byte* const first = out_of(strip);
-    const int64_t step = out_step() * goal_.bytes;
-    for (int64_t c = 0; c < strip.width; ++c)
-      goal_.store(result_of(totals[c], strip.first_row + c, team), first + (c * step));
-  }
-
-  // Where rows are short, finishing them one by one would take longer than adding them up.
-  HWY_FLATTEN HWY_NOINLINE static uint64_t plain_results(const PartialLanes<Quick>& lanes, int64_t width,
-                                                         const Goal goal, uint64_t* HWY_RESTRICT results,
-                                                         uint64_t* HWY_RESTRICT are_plain) {
-    uint64_t all = 1;
-    for (int64_t c = 0; c < width; ++c) all &= are_plain[c] = plain_result(lanes[c], goal, results[c]) ? 1 : 0;
-    return all;
-  }
-
-  HWY_NOINLINE void finish_lanes(Worker& worker, Strips::Strip strip) const {
-    worker.results.resize(strips_.width);
-    worker.are_plain.resize(strips_.width);
-    uint64_t* const results = worker.results.data();
-    const bool all_plain = plain_results(worker.lanes, strip.width, goal_, results, worker.are_plain.data()) != 0;
-    for (int64_t c = 0; !all_plain && c < strip.width; ++c) {
-      if (worker.are_plain[c] == 0)
-        results[c] = result_of(total_of(worker.lanes[c], strips_.height), strip.first_row + c, Team());
-    }
-    store_results(results, strip.width, out_of(strip), out_step(), goal_.bytes);
-  }
-
   const ReduceOp& op_;
   Strips strips_;
-  Goal goal_;
+  Results<Quick> results_;
   int64_t depth_ = 1;  // The lines of a strip that go into the lanes at once.
   int64_t round_ = 0;  // And those between two emptyings of the lanes,
   int64_t part_ = 0;   // and those of one task.
@@ -264,6 +180,12 @@ void reduce_with(const ReduceOp& op, Team team) {
   const Reducer<Quick> reducer(op, team);
 }
 
+// For a mean whose sum may be too large for a double to hold exactly.
+bool needs_carries(const ReduceOp& op) {
+  const int64_t term_bits = op.of_array ? 8 * op.views.front().dtype.bytes() : 64;
+  return op.goal.kind == KL_REDUCE_MEAN && term_bits + std::bit_width(static_cast<uint64_t>(op.goal.count)) > 53;
+}
+
 void reduce_rows(const ReduceOp& op, Team team) {
   if (try_extremes_of_columns(op, team)) return;
   switch (op.partial) {
@@ -272,7 +194,7 @@ void reduce_rows(const ReduceOp& op, Team team) {
     case Partial::kDoubleSum:
       return reduce_with<BoundedSum>(op, team);
     case Partial::kIntegerSum:
-      return op.goal.kind == KL_REDUCE_MEAN ? reduce_with<IntegerSum>(op, team) : reduce_with<WrappingSum>(op, team);
+      return needs_carries(op) ? reduce_with<IntegerSum>(op, team) : reduce_with<WrappingSum>(op, team);
     case Partial::kExtreme32:
       return reduce_with<Extreme<uint32_t>>(op, team);
     case Partial::kExtreme64:

@@ -92,6 +92,55 @@ CPU_TEST("wide matrices are summed down their columns, several lines at a time",
   }
 }
 
+CPU_TEST("rows of any length are reduced in registers, in place or gathered", "[reduce]") {
+  Random random = seeded();
+  const Setting threads("threads", "3");
+  for (int32_t kind = KL_REDUCE_SUM; kind <= KL_REDUCE_COUNT_NONZERO; ++kind) {
+    if (kind == KL_REDUCE_VAR || kind == KL_REDUCE_STD) continue;
+    for (const kl_dtype dtype : kRealDtypes) {
+      const int64_t n = random.pick({random.between(8, 70), random.between(71, 600), random.between(1022, 1026)});
+      const int64_t step = random.pick({1, 1, 2});
+      const Array x = any_values(random, {dtype, {2, random.between(1, 3000 / n), (n * step) + random.between(0, 1)}});
+      check_reduce(on.only(Place::kHost), desc_of(kind, 4), x.slice(2, 0, n, step));
+    }
+    check_reduce(on.only(Place::kHost), desc_of(kind, 2), any_values(random, {KL_F32, {601, 9}}));
+  }
+}
+
+CPU_TEST("rows of f64 are summed exactly, however far apart their terms lie", "[reduce]") {
+  Random random = seeded();
+  for (const int64_t n : {9, 1024, 2500}) {
+    // The first row is all of one sign, near a power of two. Each other is a tie but for one term.
+    std::vector<double> values(n, 2 - 0x1p-52);
+    for (int gap = 54; gap < 140; gap += 5) {
+      const double scale = std::ldexp(1.0, static_cast<int>(random.pick({-930, -890, 0, 998, 1023})));
+      std::vector<double> row(n);
+      const std::vector<int64_t> places = random.permutation(n);
+      row[places[0]] = scale;
+      row[places[1]] = scale * 0x1p-53;
+      row[places[2]] = std::ldexp(random.pick({scale, -scale}), -gap);
+      values.insert(values.end(), row.begin(), row.end());
+    }
+    for (const int32_t kind : {KL_REDUCE_SUM, KL_REDUCE_MEAN})
+      check_reduce(on.only(Place::kHost), desc_of(kind, 2), array_of(KL_F64, {std::ssize(values) / n, n}, values));
+  }
+}
+
+CPU_TEST("a mean of integers is exact on each side of a sum of 2^53", "[reduce]") {
+  const Array large = vector_of(KL_U32, {0xFFFFFFFF, 0xFFFFFFFE, 0xFFFFFFFE});
+  for (const int64_t rows : {699'050, 699'053})
+    check_value(on, desc_of(KL_REDUCE_MEAN), large.broadcast_to({rows, 3}), 0xFFFFFFFE + (1.0 / 3));
+}
+
+CPU_TEST("an expression that is just one of its arrays reads that one", "[reduce]") {
+  Random random = seeded();
+  for (const int64_t n : {20, 3000}) {
+    const Array unused = random.filled({KL_U8, {3, n}}), x = random.filled({KL_I64, {3, n}});
+    check_op(on.only(Place::kHost), reducing(desc_of(KL_REDUCE_SUM, 2), "1 ? x : unused", {"unused", "x"}), {unused, x},
+             {{.array = Array(KL_I64, {3}), .expected = reference_reduce(KL_REDUCE_SUM, x, 2)}});
+  }
+}
+
 CPU_TEST("the extremes of packed rows are found in the elements' own width", "[reduce]") {
   Random random = seeded();
   for (const int32_t kind : {KL_REDUCE_MIN, KL_REDUCE_MAX, KL_REDUCE_ARGMIN, KL_REDUCE_ARGMAX}) {
@@ -101,6 +150,14 @@ CPU_TEST("the extremes of packed rows are found in the elements' own width", "[r
       std::vector<double> zeros(200);
       for (double& zero : zeros) zero = random.pick({0.0, -0.0});
       check_reduce(on.only(Place::kHost), desc_of(kind, 2), array_of(dtype, {4, 50}, zeros));
+      // A long row is judged by four of its elements in each lane, which one odd element must not hide from.
+      for (const double others : {-1.0, 1.0}) {
+        for (const double odd : {0.0, -0.0, 3.0, -3.0, 0.25, -0.25, double{NAN}, -double{NAN}}) {
+          std::vector<double> row(700, others);
+          row[random.between(0, 699)] = odd;
+          check_reduce(on.only(Place::kHost), desc_of(kind), vector_of(dtype, row));
+        }
+      }
     }
   }
 }
@@ -124,7 +181,7 @@ CPU_TEST("the extremes of packed columns are found in the elements' own width", 
 CPU_TEST("packed bytes are summed and counted a vector at a time", "[reduce]") {
   Random random = seeded();
   const Setting threads("threads", "3");
-  for (const int32_t kind : {KL_REDUCE_SUM, KL_REDUCE_ANY, KL_REDUCE_ALL, KL_REDUCE_COUNT_NONZERO}) {
+  for (const int32_t kind : {KL_REDUCE_SUM, KL_REDUCE_MEAN, KL_REDUCE_ANY, KL_REDUCE_ALL, KL_REDUCE_COUNT_NONZERO}) {
     for (const kl_dtype dtype : {KL_BOOL, KL_U8, KL_I8}) {
       for (const Shape& shape : {Shape{40, random.between(49, 400)}, Shape{1, 100'001}})
         check_reduce(on.only(Place::kHost), desc_of(kind, 2), random.filled({dtype, shape}));
