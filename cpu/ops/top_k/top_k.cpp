@@ -8,8 +8,10 @@
 
 #include "core/array/indexing.h"
 #include "core/base/cancel.h"
+#include "core/ops/reduce/terms.h"
 #include "core/ops/top_k/ranking.h"
 #include "cpu/ops/copy/copy.h"
+#include "cpu/ops/reduce/largest.h"
 #include "cpu/runtime/team.h"
 #include "cpu/simd/bytes.h"
 
@@ -68,12 +70,25 @@ HWY_FLATTEN void offer_blocks(const TopKOp& op, const Bits* scores, int64_t begi
   ranking.offer(begin, end);
 }
 
-// For k = 1 and rows that are too short to pay for a ranking.
+// The place of the first of the scores in the order.
 template <class Bits>
-HWY_FLATTEN void pick_best(const TopKOp& op, int64_t begin, int64_t end) {
+HWY_NOINLINE HWY_FLATTEN int64_t first_in_order(const Bits* scores, int64_t n, ScoreFormat format) {
   constexpr int64_t kPiece = 32;
+  const Bits least = first_place_of(scores, n, format);
+  int64_t index = 0;
+  while (index + kPiece < n && first_place_of(scores + index, kPiece, format) != least) index += kPiece;
+  while (index + 1 < n && format.place(scores[index]) != least) ++index;
+  return index;
+}
+
+// For k = 1 and rows that are too short to pay for a ranking. An argmax has the answer, unless it finds a NaN, which it
+// puts first, or the row is of bools, whose bytes it would tell apart.
+template <class Bits>
+HWY_NOINLINE void pick_best(const TopKOp& op, int64_t begin, int64_t end) {
   const Indexer<3> rows({&op.scores, &op.values, &op.indices}, op.scores.ndim - 1);
-  const ScoreFormat format = op.format();
+  const KeyFormat format = key_format_of(op.largest ? KL_REDUCE_ARGMAX : KL_REDUCE_ARGMIN, op.scores.dtype);
+  const reduction::NarrowKeys<Bits> keys(format, true);
+  const bool are_bools = op.scores.dtype.code == KL_BOOL;
   const int64_t n = op.scores.extent(-1);
   const int64_t step = op.scores.stride(-1);
   Bits copy[kLongestPicked];
@@ -81,10 +96,9 @@ HWY_FLATTEN void pick_best(const TopKOp& op, int64_t begin, int64_t end) {
     const auto offsets = rows(row);
     const Bits* scores = op.scores.as<const Bits>() + offsets.of[0];
     if (step != 1) scores = gathered_scores(scores, step, n, copy);
-    const Bits least = first_place_of(scores, n, format);
-    int64_t index = 0;
-    while (index + kPiece < n && first_place_of(scores + index, kPiece, format) != least) index += kPiece;
-    while (index + 1 < n && format.place(scores[index]) != least) ++index;
+    const Extreme<uint64_t> best = reduction::largest_of<uint64_t>(scores, n, keys, true);
+    const bool is_open = are_bools || (format.infinity != 0 && best.key == format.ones);
+    const int64_t index = is_open ? first_in_order(scores, n, op.format()) : best.place;
     op.values.as<Bits>()[offsets.of[1]] = scores[index];
     op.indices.as<int64_t>()[offsets.of[2]] = index;
   }

@@ -68,6 +68,14 @@ DEVICE_TEST("top_k handles each dtype in each kind of shape", "[top-k][kernels]"
   check_top_k(on, random.filled({KL_F32, {30'000}}), 1024);
 }
 
+CPU_TEST("the one best of each short row passes over NaNs", "[top-k]") {
+  Random random = seeded();
+  for (const kl_dtype dtype : kRealDtypes) {
+    for (const Values values : {Values::kAnyBits, is_float(dtype) ? Values::kIntegers : Values::kAnyBits})
+      check_either_end(on.only(Place::kHost), random, random.filled({dtype, {20, random.up_to(1000)}}, values), 1);
+  }
+}
+
 DEVICE_TEST("top_k handles k from none to more than there are", "[top-k]") {
   Random random = seeded();
   for (const int64_t n : {0, 1, 33, 1000, 5000, 100'003}) {
