@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/floats.h"
+#include "cpu/runtime/nan_extremes.h"
 
 namespace kl::cpu {
 namespace {
@@ -144,6 +145,7 @@ class Scheduler {
         break;
     }
     Step step{.opcode = instruction.opcode, .type = instruction.type, .canonical = is_canonical_[id]};
+    step.keeps_nan = expr::is_arithmetic(step.opcode) && instruction.immediate == kKeepsNan;
     for (size_t k = 0; k < 3 && instruction.operands[k] != expr::kNone; ++k)
       step.operands[k] = mention(place_of_[instruction.operands[k]], now());
     if (instruction.operands[0] != expr::kNone) step.from = code_.instructions[instruction.operands[0]].type;
@@ -242,7 +244,8 @@ void Chunk::fill(uint64_t bits, expr::Type type) {
 }
 
 Schedule::Schedule(const expr::Code& code) {
-  const Scheduler scheduler(code, *this);
+  const expr::Code shortened = with_nan_extremes(code);
+  const Scheduler scheduler(shortened, *this);
   const auto fitting =
       static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(kRegisterBytes / 4 / (units + masks))));
   block = std::clamp(fitting, 4 * kChunk, code.has_loops ? kBlockWithLoops : kLargestBlock);

@@ -34,6 +34,7 @@ struct Step {
   int more_terms = 0;
   std::array<int, kMostMoreTerms> terms{};
   bool canonical = false;   // A NaN in its result becomes the one NaN.
+  bool keeps_nan = false;   // Of a kMin or kMax, as nan_extremes.h has it.
   int block = 0;            // How deep the block lies that it begins, ends or leaves.
   int onward = 0;           // Where to go if no lane is active. For kRepeat, where to go if one is.
   bool to_nearest = false;  // It leaves the block that ends at `onward`.

@@ -91,6 +91,18 @@ StepLoop ordering_loop_of(expr::Opcode opcode) {
   return loop_for([](T a, T b) -> uint8_t { return a <= b; });
 }
 
+template <bool kLarger, class Float>
+StepLoop nan_keeping_loop() {
+  return loop_for([](Float a, Float b) {
+    return std::isunordered(a, b) ? bits_as<Float>(LayoutOf<Float>::kNan) : expr::float_extreme<kLarger>(a, b);
+  });
+}
+
+template <class Float>
+StepLoop nan_keeping_loop_of(expr::Opcode opcode) {
+  return opcode == expr::Opcode::kMax ? nan_keeping_loop<true, Float>() : nan_keeping_loop<false, Float>();
+}
+
 template <class Float, int kMoreTerms>
 HWY_FLATTEN void polynomial_loop(const Step& step, const Lanes* places, int64_t chunks) {
   std::array<Float, kMoreTerms + 1> terms;
@@ -140,6 +152,9 @@ StepLoop loop_of(const Step& step) {
     return step.type == expr::Type::kF32 ? polynomial_loop_of<float>(step.more_terms, kAll)
                                          : polynomial_loop_of<double>(step.more_terms, kAll);
   }
+  if (step.keeps_nan)
+    return step.type == expr::Type::kF32 ? nan_keeping_loop_of<float>(step.opcode)
+                                         : nan_keeping_loop_of<double>(step.opcode);
   const bool copies = step.opcode == expr::Opcode::kRead;
   StepLoop loop = nullptr;
   expr::visit_operation(

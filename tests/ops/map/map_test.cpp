@@ -20,6 +20,9 @@ Op mapping(const char* statements, const std::vector<const char*>& names, const 
   };
 }
 
+// -0 is before +0, and a NaN before nothing.
+bool is_before(double a, double b) { return a < b || (a == b && std::signbit(a) && !std::signbit(b)); }
+
 DEVICE_TEST("a map adds as add does, in each dtype and any layout", "[map][kernels]") {
   Random random = seeded();
   const Op sum = mapping("out = a + b", {"a", "b", "out"});
@@ -49,6 +52,31 @@ CPU_TEST("a large map streams the rows of an output whose order differs from its
     expected.push_back(std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value);
   check_op(on.only(Place::kHost), mapping("out = a", {"a", "out"}), {a},
            {{.array = out, .expected = bytes_of(expected)}});
+}
+
+DEVICE_TEST("a minimum or maximum that is told to pass on a NaN does so", "[map]") {
+  for (const kl_dtype dtype : {KL_F32, KL_F64}) {
+    const std::vector<double> values = special_values(dtype);
+    const int64_t n = std::ssize(values);
+    const auto check = [&](const char* statement, double (*expected_of)(double, double)) {
+      std::vector<double> expected;
+      for (const double a : values) {
+        for (const double b : values) expected.push_back(expected_of(a, b));
+      }
+      check_op(on, mapping(statement, {"a", "b", "out"}), {array_of(dtype, {n, 1}, values), vector_of(dtype, values)},
+               {{.array = Array(dtype, {n, n}), .expected = encode(dtype, expected)}});
+    };
+    check("out = isnan(a) || isnan(b) ? NAN : max(a, b)", [](double a, double b) {
+      return std::isunordered(a, b) ? NAN : is_before(a, b) ? b : a;
+    });
+    check("out = isnan(b) || isnan(a) ? NAN : min(a, b)", [](double a, double b) {
+      return std::isunordered(a, b) ? NAN : is_before(a, b) ? a : b;
+    });
+    // Here only one operand's NaN is passed on.
+    check("out = isnan(a) || isnan(-a) ? NAN : max(a, b)", [](double a, double b) {
+      return std::isnan(a) ? NAN : is_before(a, b) ? b : a;
+    });
+  }
 }
 
 DEVICE_TEST("i is the row-major index, whatever the layout and the tiles", "[map]") {
