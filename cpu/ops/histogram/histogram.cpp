@@ -1,10 +1,10 @@
 // Each thread counts in bins of its own, with four copies of them where they are few, so that equal neighbours do not
-// wait for each other's stores. Where the bins outnumber a thread's elements, all add to the output atomically.
+// wait for each other's stores. Where they are many, the first thread's are the output. Then each adds up a share of
+// the bins. Where the bins far outnumber a thread's elements, all add to the output atomically.
 #include "core/ops/histogram/histogram.h"
 
 #include <algorithm>
 #include <atomic>
-#include <utility>
 #include <vector>
 
 #include "core/base/cancel.h"
@@ -17,60 +17,93 @@ namespace kl::cpu::KL_SIMD {
 namespace {
 
 template <class T, class Bins>
-void count_part(const HistogramOp& op, const Bins& bins, int64_t begin, int64_t end) {
-  constexpr int64_t kBetweenQuestions = 1 << 18;
-  constexpr int64_t kMostOwnBins = 1 << 20;
-  const Indexer<1> elements({&op.x}, op.x.ndim);
-  const int64_t step = last_strides(elements)[0];
-  const auto none = static_cast<uint64_t>(bins.count);
-  const auto for_each_bin = [&](const auto& visit) HWY_ATTR {
-    for (int64_t first = begin; first < end; first += kBetweenQuestions) {
+class Counter {
+ public:
+  Counter(const HistogramOp& op, const Bins& bins, Team team)
+      : op_(op), bins_(bins), team_(team), parts_(std::clamp<int64_t>(op.x.count() / (32 << 10), 1, team.size())) {}
+
+  void count() const {
+    constexpr int64_t kMostOwnBins = 1 << 20, kBinsForAnElement = 4;
+    if (bins_.count <= kMostOwnBins && bins_.count / kBinsForAnElement < op_.x.count() / parts_) return in_own_bins();
+    team_.for_each(parts_, [&](int64_t part) HWY_ATTR { atomically(part); });
+  }
+
+ private:
+  [[nodiscard]] int64_t& count_in(int64_t bin) const { return op_.counts.as<int64_t>()[bin * op_.counts.stride(0)]; }
+
+  // Calls visit(bin, a number that rises with each element). One that has no bin gets the one after the last.
+  template <class Visit>
+  HWY_INLINE void for_each_bin(int64_t part, const Visit& visit) const {
+    constexpr int64_t kBetweenQuestions = 1 << 18;
+    const Indexer<1> elements({&op_.x}, op_.x.ndim);
+    const int64_t share = ceil_div(elements.count, parts_), end = std::min(elements.count, (part + 1) * share);
+    for (int64_t first = part * share; first < end; first += kBetweenQuestions) {
       stop_if_cancelled();
       for_each_run(elements, first, std::min(end, first + kBetweenQuestions),
-                   [&, bins, step, none](const auto& at, int64_t count) HWY_ATTR {
-                     const T* x = op.x.as<const T>() + at.of[0];
-                     for (int64_t i = 0; i < count; ++i) visit(std::min(bins(x[i * step]), none), i);
+                   [&, bins = bins_, step = last_strides(elements)[0]](const auto& at, int64_t count) HWY_ATTR {
+                     const T* x = op_.x.as<const T>() + at.of[0];
+                     for (int64_t i = 0; i < count; ++i) visit(std::min<uint64_t>(bins(x[i * step]), bins.count), i);
                    });
     }
-  };
-  const auto add = [&](uint64_t bin, int64_t count) {
-    if (bin == none || count == 0) return;
-    std::atomic_ref(op.counts.as<int64_t>()[static_cast<int64_t>(bin) * op.counts.stride(0)])
-        .fetch_add(count, std::memory_order_relaxed);
-  };
+  }
 
-  if (bins.count > std::min(end - begin, kMostOwnBins)) {
-    uint64_t last = none;
-    int64_t repeats = 0;
-    for_each_bin([&](uint64_t bin, int64_t /*i*/) {
-      if (bin != last) add(std::exchange(last, bin), std::exchange(repeats, 0));
+  void atomically(int64_t part) const {
+    int64_t last = bins_.count, repeats = 0;
+    const auto add_repeats = [&] {
+      if (last != bins_.count) std::atomic_ref(count_in(last)).fetch_add(repeats, std::memory_order_relaxed);
+      repeats = 0;
+    };
+    for_each_bin(part, [&](int64_t bin, int64_t /*i*/) {
+      if (bin != last) add_repeats();
+      last = bin;
       ++repeats;
     });
-    return add(last, repeats);
+    add_repeats();
   }
-  const int shift = bins.count <= 1024 ? 2 : 0;
-  std::vector<int64_t> own((none + 1) << shift);
-  for_each_bin(
-      [counts = own.data(), shift](uint64_t bin, int64_t i) { ++counts[(bin << shift) + (i & ((1 << shift) - 1))]; });
-  for (size_t i = 0; i < own.size(); ++i) add(i >> shift, own[i]);
-}
+
+  void in_output(int64_t part) const {
+    for_each_bin(part,
+                 [counts = &count_in(0), step = op_.counts.stride(0), none = bins_.count](int64_t bin, int64_t /*i*/) {
+                   if (bin != none) ++counts[bin * step];
+                 });
+  }
+
+  void in_own_bins() const {
+    const int shift = bins_.count <= 1024 ? 2 : 0;
+    std::vector<std::vector<int64_t>> all(parts_);
+    team_.for_each(parts_, [&](int64_t part) HWY_ATTR {
+      if (part == 0 && shift == 0) return in_output(part);
+      all[part].resize((bins_.count + 1) << shift);
+      for_each_bin(part, [counts = all[part].data(), shift](int64_t bin, int64_t i) {
+        ++counts[(bin << shift) + (i & ((1 << shift) - 1))];
+      });
+    });
+    team_.for_ranges(bins_.count, items_per_task(8 * (parts_ + 1)), [&](int64_t begin, int64_t end) HWY_ATTR {
+      int64_t* const counts = &count_in(0);
+      const int64_t step = op_.counts.stride(0);
+      for (const std::vector<int64_t>& own : all) {
+        if (own.empty()) continue;
+        for (int64_t i = begin << shift; i < end << shift; ++i) counts[(i >> shift) * step] += own[i];
+      }
+    });
+  }
+
+  const HistogramOp& op_;
+  Bins bins_;
+  Team team_;
+  int64_t parts_;
+};
 
 }  // namespace
 
 void run(const HistogramOp& op, Team team) {
-  const int64_t n = op.x.count();
-  const int64_t parts = std::clamp<int64_t>(n / (32 << 10), 1, team.size());
-  team.for_each(parts, [&](int64_t part) {
-    const int64_t begin = part * ceil_div(n, parts);
-    const int64_t end = std::min(n, begin + ceil_div(n, parts));
-    if (op.edges) {
-      const EdgeBins bins(op.edges->as<const double>(), op.counts.count());
-      RealDtypes::dispatch(op.x.dtype, [&]<class T>(T) { count_part<T>(op, bins, begin, end); });
-    } else {
-      WholeDtypes::dispatch(op.x.dtype,
-                            [&]<class T>(T) { count_part<T>(op, PlaceBins{op.counts.count()}, begin, end); });
-    }
-  });
+  const int64_t bins = op.counts.count();
+  if (op.edges) {
+    const EdgeBins edges(op.edges->as<const double>(), bins);
+    RealDtypes::dispatch(op.x.dtype, [&]<class T>(T) { Counter<T, EdgeBins>(op, edges, team).count(); });
+  } else {
+    WholeDtypes::dispatch(op.x.dtype, [&]<class T>(T) { Counter<T, PlaceBins>(op, {bins}, team).count(); });
+  }
 }
 
 }  // namespace kl::cpu::KL_SIMD
