@@ -1,6 +1,6 @@
-// Scatter-add with no sort, where narrow rows get at least about as many values as there are rows. A task takes a part
-// of the values, and keeps a sum for every element in a band of the output's rows. Each further part costs a copy of
-// all the sums, and each further band a reading of all the indices.
+// Scatter-add with no sort, for narrow rows that hold integers or get at least about as many values as there are rows.
+// A task takes a part of the values, and keeps a sum for every element in a band of the output's rows. Each further
+// part costs a copy of all the sums, and each further band a reading of all the indices.
 #pragma once
 
 #include <algorithm>
@@ -74,51 +74,91 @@ class DenseSum<T> {
   RunningSum<T> sum_;
 };
 
+// The work cut into `bands` of `height` rows of the output, and each of those into `parts` of the values.
+template <class T>
+class Bands {
+ public:
+  static constexpr int64_t kWidest = 8;
+  static constexpr int64_t kMostSums = 4 << 20;
+
+  Bands(const ScatterAddOp& op, const Indexer<2>& columns, Team team, FindLandings find)
+      : width(columns.count), op_(op), values_(op.all_values()), find_(find) {
+    constexpr int64_t kLeastPerPart = 32 << 10, kLeastPerBand = 4 << 10;
+    const int64_t count = op.indices.count(), rows = op.out.extent(0);
+    for (int64_t column = 0; column < width; ++column) offsets_[column] = columns(column);
+    parts = std::clamp<int64_t>(std::min(count / std::max(kLeastPerPart, 6 * rows), kMostSums / (rows * width)), 1,
+                                team.size());
+    const int64_t wanted = std::min(rows, 2 * count) * width / kLeastPerBand;
+    height = ceil_div(rows, std::clamp<int64_t>(wanted, 1, team.size() / parts));
+    bands = ceil_div(rows, height);
+  }
+
+  [[nodiscard]] T* out_at(int64_t row, int64_t column) const {
+    return op_.out.as<T>() + (row * op_.out.strides[0]) + offsets_[column].of[1];
+  }
+
+  // Calls add(sum, value) for a task's values. sums_of(column) gives the sum of the band's first row, and those of
+  // later rows are `step` apart.
+  template <class SumsOf, class Add>
+  void add_values(int64_t task, const SumsOf& sums_of, const int64_t step, const Add& add) const {
+    constexpr int64_t kAhead = 16, kFirstLevelBytes = 32 << 10;
+    const int64_t pitch = values_.stride(0), share = ceil_div(op_.indices.count(), parts);
+    const int64_t end = std::min(op_.indices.count(), ((task % parts) + 1) * share);
+    const bool fetches = height * width * int64_t{sizeof *sums_of(0)} > kFirstLevelBytes;
+    Landings landings;
+    for (int64_t first = task % parts * share; first < end; first += Landings::kBlock) {
+      stop_if_cancelled();
+      find_(op_, first, std::min(Landings::kBlock, end - first), task / parts * height, height, landings);
+      const int64_t landed = landings.count, fetched = fetches ? landed - kAhead : 0;
+      for (int64_t column = 0; column < width; ++column) {
+        const T* const from = values_.as<const T>() + (first * pitch) + offsets_[column].of[0];
+        auto* const sums = sums_of(column);
+        for (int64_t i = 0; i < landed; ++i) {
+          // Without this, the long additions leave room for only a few misses at a time.
+          if (i < fetched) __builtin_prefetch(sums + (landings.rows[i + kAhead] * step));
+          add(sums[landings.rows[i] * step], from[landings.places[i] * pitch]);
+        }
+      }
+    }
+  }
+
+  int64_t width, parts, height, bands;
+
+ private:
+  const ScatterAddOp& op_;
+  View values_;
+  FindLandings find_;
+  Indexer<2>::Offsets offsets_[kWidest]{};
+};
+
 // Returns false, having written nothing, if this is not the quicker way, or a sum's rounding is left open.
 template <class T>
 bool scatter_densely(const ScatterAddOp& op, Team team, FindLandings find) {
-  constexpr int64_t kWidest = 8;
-  constexpr int64_t kMostSums = 4 << 20;
-  constexpr int64_t kLeastPerPart = 32 << 10;
-  constexpr int64_t kLeastPerBand = 4 << 10;
-  constexpr int64_t kAhead = 16, kFirstLevelBytes = 32 << 10;
   const Indexer<2> columns = op.columns();
-  const int64_t count = op.indices.count();
-  const int64_t rows = op.out.extent(0);
-  const int64_t width = columns.count;
-  if (width > kWidest || rows > 2 * count || rows * width > kMostSums) return false;
-  Indexer<2>::Offsets offsets[kWidest];
-  for (int64_t column = 0; column < width; ++column) offsets[column] = columns(column);
+  const int64_t rows = op.out.extent(0), width = columns.count;
+  if (width > Bands<T>::kWidest || rows > INT32_MAX) return false;
+  const Bands<T> cut(op, columns, team, find);
+  const int64_t parts = cut.parts, bands = cut.bands, height = cut.height;
+  if constexpr (std::is_integral_v<T>) {
+    if (parts == 1) {  // Nothing is rounded or merged, so the output itself can hold the sums.
+      team.for_each(bands, [&](int64_t band) {
+        cut.add_values(
+            band, [&](int64_t column) { return cut.out_at(band * height, column); }, op.out.strides[0],
+            [](T& sum, T value) { sum += value; });
+      });
+      return true;
+    }
+  }
+  if (rows > 2 * op.indices.count() || rows * width > Bands<T>::kMostSums) return false;
 
-  const View values = op.all_values();
-  const int64_t parts = std::clamp<int64_t>(
-      std::min(count / std::max(kLeastPerPart, 6 * rows), kMostSums / (rows * width)), 1, team.size());
-  const int64_t height = ceil_div(rows, std::clamp<int64_t>(rows * width / kLeastPerBand, 1, team.size() / parts));
-  const int64_t bands = ceil_div(rows, height);
   std::vector<std::vector<DenseSum<T>>> all(bands * parts);
   team.for_each(bands * parts, [&](int64_t task) {
     all[task].reserve(height * width);
     platform::prefer_large_pages(all[task].data(), height * width * int64_t{sizeof(DenseSum<T>)});
     all[task].resize(height * width);
-    DenseSum<T>* const sums = all[task].data();
-    const int64_t pitch = values.stride(0), share = ceil_div(count, parts);
-    const int64_t end = std::min(count, ((task % parts) + 1) * share);
-    const bool fetches = height * width * int64_t{sizeof *sums} > kFirstLevelBytes;
-    Landings landings;
-    for (int64_t first = task % parts * share; first < end; first += Landings::kBlock) {
-      stop_if_cancelled();
-      find(op, first, std::min(Landings::kBlock, end - first), task / parts * height, height, landings);
-      const int64_t landed = landings.count, fetched = fetches ? landed - kAhead : 0;
-      for (int64_t column = 0; column < width; ++column) {
-        const T* const from = values.as<const T>() + (first * pitch) + offsets[column].of[0];
-        const int64_t row_length = width;
-        for (int64_t i = 0; i < landed; ++i) {
-          // Without this, the long additions leave room for only a few misses at a time.
-          if (i < fetched) __builtin_prefetch(sums + (landings.rows[i + kAhead] * row_length));
-          sums[(landings.rows[i] * row_length) + column].add(from[landings.places[i] * pitch]);
-        }
-      }
-    }
+    cut.add_values(
+        task, [&](int64_t column) { return &all[task][column]; }, width,
+        [](DenseSum<T>& sum, T value) { sum.add(value); });
   });
 
   // Calls visit(the parts of a band, a place in their sums, the output's element) for every element.
@@ -128,9 +168,8 @@ bool scatter_densely(const ScatterAddOp& op, Team team, FindLandings find) {
       const int64_t end = std::min({height, ((task % parts) + 1) * share, rows - top});
       const std::span band(&all[task / parts * parts], parts);
       for (int64_t row = task % parts * share; row < end; ++row) {
-        T* const out = op.out.as<T>() + ((top + row) * op.out.strides[0]);
         for (int64_t column = 0; column < width; ++column)
-          visit(band, (row * width) + column, out[offsets[column].of[1]]);
+          visit(band, (row * width) + column, *cut.out_at(top + row, column));
       }
     });
   };

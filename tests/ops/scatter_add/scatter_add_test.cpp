@@ -141,6 +141,8 @@ CPU_TEST("scatter_add adds to many narrow rows on 3 and 16 threads", "[scatter-a
     check_shapes(on.only(Place::kHost), random, KL_F64, {20'011}, 30'001, Values::kOrdinary);
     check_shapes(on.only(Place::kHost), random, KL_F32, {9001}, 120'003, Values::kOrdinary);
     check_shapes(on.only(Place::kHost), random, KL_I16, {5003, 3}, 70'001, Values::kAnyBits);
+    check_shapes(on.only(Place::kHost), random, KL_U32, {50'021}, 9001, Values::kAnyBits);
+    check_shapes(on.only(Place::kHost), random, KL_I64, {5, 0}, 7, Values::kAnyBits);
   }
 }
 
