@@ -16,8 +16,11 @@ namespace {
 
 // Below this everything is in the first-level cache anyway.
 constexpr int64_t kLeastTurnedElements = 8192;
-// Of all the views' parts of one block. With their scratch, they fit in the second-level cache.
-constexpr int64_t kBlockBytes = 256 << 10;
+// For one block. It stays in the second-level cache while the views stream past.
+constexpr int64_t kScratchBytes = 256 << 10;
+// The copy kernels fetch ahead across short runs, and the op's loops do not. So a block's runs are this much longer in
+// the views that those loops read and write themselves.
+constexpr int64_t kLongerRuns = 64;
 
 // A view that repeats costs little in any order. The index of a map is no memory at all.
 bool has_an_order(const View& view) { return !is_index(view) && distinct_part(view).count() == view.count(); }
@@ -57,13 +60,16 @@ bool in_one_order(std::span<const View> views, int inputs, Team team, FunctionRe
   std::vector<size_t> turned;
   for (size_t v = 0; v < views.size(); ++v) {
     if (!has_an_order(views[v])) continue;
-    element_bytes += ordered.emplace_back(views[v]).dtype.bytes();
-    if (order_of(views[v]) != order_of(*leader)) turned.push_back(v);
+    View& weighed = ordered.emplace_back(views[v]);
+    if (order_of(weighed) == order_of(*leader)) continue;
+    turned.push_back(v);
+    element_bytes += weighed.dtype.bytes();
+    for (int64_t& stride : weighed.strides) stride *= kLongerRuns;
   }
-  const int64_t most = kBlockBytes / std::max<int64_t>(element_bytes, 1);
+  const int64_t most = kScratchBytes / std::max<int64_t>(element_bytes, 1);
   const Blocks blocks(ordered, most);
 
-  team.for_ranges(blocks.count(), 2, [&](int64_t begin, int64_t end) {
+  team.for_ranges(blocks.count(), 1, [&](int64_t begin, int64_t end) {
     const int64_t room = (most * element_bytes) + (std::ssize(turned) * kCacheLine);
     const auto scratch = std::make_unique_for_overwrite<std::byte[]>(room);
     std::vector<View> parts(views.size());

@@ -173,12 +173,21 @@ int64_t weave_by_squares(Tile<T> tile) {
   return col;
 }
 
-// For a tile that is narrower than a square. Each fast path leaves the last few pixels to the plain loop.
+// Whether it is many packed pixels that whole vectors can split or weave. Those beat squares, even where one would fit.
+template <class T>
+HWY_INLINE bool has_few_channels(Tile<T> tile) {
+  constexpr int64_t kMany = 4 * kLanes<Wide<T>>;
+  return (tile.cols <= 4 && tile.in_pitch == tile.cols && tile.rows >= kMany) ||
+         (tile.rows <= 4 && tile.out_pitch == tile.rows && tile.cols >= kMany);
+}
+
+// For a tile that is narrower than a square, or has few channels. Each fast path leaves the last few pixels to the
+// plain loop.
 template <class T>
 HWY_INLINE void by_pixels(Tile<T> tile) {
   int64_t first_row = 0;
   int64_t first_col = 0;
-  if (tile.rows >= kSide<T> && tile.in_pitch == tile.cols) {
+  if (tile.rows > tile.cols && tile.rows >= kSide<T> && tile.in_pitch == tile.cols) {
     constexpr int64_t (*kByChannels[])(Tile<T>) = {split_by_squares, split_by_squares, split<2>, split<3>, split<4>};
     first_row = kByChannels[tile.cols <= 4 ? tile.cols : 0](tile);
   } else if (tile.cols >= kSide<T> && tile.out_pitch == tile.rows) {
@@ -233,7 +242,7 @@ void transpose_tiles(Tile<T> tile, int64_t count, int64_t in_step, int64_t out_s
     const bool packed =
         in_step == size && out_step == size && tile.in_pitch == tile.cols && tile.out_pitch == tile.rows;
     if (packed && size <= kLanes<Wide<T>>) i = by_permutation(tile, count);
-    if (tile.rows < kSide<T> || tile.cols < kSide<T>) {
+    if (tile.rows < kSide<T> || tile.cols < kSide<T> || has_few_channels(tile)) {
       for (; i < count; ++i) by_pixels(nth(i));
     }
   }

@@ -27,10 +27,17 @@ class AxisGroups {
       group.axes[group.count++] = axis;
       group.length *= to.shape[axis];
     }
+    for (const int side : {0, 1}) {
+      Group& group = groups_[side];
+      const Group& other = groups_[1 - side];
+      const bool runs_on = other.count != 0 && views[side]->strides[other.axes[0]] == group.length;
+      group.run = group.length * (runs_on ? to.shape[other.axes[0]] : 1);
+    }
   }
 
-  // In elements.
-  [[nodiscard]] int64_t shorter_run() const { return std::min(groups_[0].length, groups_[1].length); }
+  // These two are in elements. A run is what lies together in both a view and its buffer.
+  [[nodiscard]] int64_t shorter_side() const { return std::min(groups_[0].length, groups_[1].length); }
+  [[nodiscard]] int64_t shorter_run() const { return std::min(groups_[0].run, groups_[1].run); }
 
   // A dense view of the shape of `like`, with the source's group innermost and the target's next, or the reverse.
   [[nodiscard]] View packed(View like, std::byte* data, bool source_innermost) const {
@@ -57,7 +64,7 @@ class AxisGroups {
   struct Group {
     std::array<int, kMaxAxes> axes{};
     int count = 0;
-    int64_t length = 1;
+    int64_t length = 1, run = 1;
   };
 
   std::array<Group, 2> groups_{};

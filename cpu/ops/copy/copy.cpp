@@ -122,6 +122,7 @@ bool copy_by_groups_of_axes(const CopyOp& op, Team team) {
   const auto plain = as_transposition(op);
   if (!plain || std::min(plain->in.extent(-1), plain->in.extent(-2)) * size >= kShortestSide) return false;
   const AxisGroups groups(op.from, op.to);
+  if (groups.shorter_side() * size < kShortestSide) return false;
   // Each run is copied twice more, which costs too much if it is short.
   if (groups.shorter_run() < std::max(kShortestSide, 2 * kShortestSide / size)) return false;
   const Blocks blocks(std::array{op.from, op.to}, kBlockBytes / size);

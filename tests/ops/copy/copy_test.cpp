@@ -35,7 +35,8 @@ DEVICE_TEST("copy takes random shapes, offsets and strides", "[copy]") {
 CPU_TEST("copy reverses the order of axes of which the first or the last are short", "[copy]") {
   Random random = seeded();
   for (const kl_dtype dtype : {KL_U8, KL_I16, KL_F32}) {
-    for (const Shape& shape : {Shape{67, 5, 41, 3}, {2, 2501, 4, 2}, {3, 70, 3, 33, 2}, {3, 7, 2, 130, 2, 5}}) {
+    for (const Shape& shape :
+         {Shape{67, 5, 41, 3}, {2501, 5, 3}, {2, 2501, 4, 2}, {3, 70, 3, 33, 2}, {3, 7, 2, 130, 2, 5}}) {
       Shape strides{1};
       for (size_t axis = 1; axis < shape.size(); ++axis) strides.push_back(strides.back() * shape[axis - 1]);
       const Array reversed(dtype, shape, strides, 0);
