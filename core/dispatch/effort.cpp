@@ -40,7 +40,7 @@ Effort with_slow_start(Effort effort, double flops, double first_rate, double mo
 Effort of_sort(const SortOp& op) {
   const int64_t count = op.keys.count();
   const int64_t length = op.keys.extent(-1);
-  if (length <= 2048 && op.rows() >= 8) return of_elements(count, length <= 256 ? 7 : 12, 8 << 10, HUGE_VAL);
+  if (length <= 2048 && op.rows() >= 8) return of_elements(count, length <= 256 ? 4 : 8, 8 << 10, HUGE_VAL);
   return of_elements(count, 20, 64 << 10, std::max(4.0, static_cast<double>(op.rows())));
 }
 
@@ -50,7 +50,7 @@ Effort of_scatter_add(const ScatterAddOp& op) {
 }
 
 Effort of_take(const TakeOp& op) {
-  return op.x.bytes() <= 32 << 20 ? Effort{} : of_elements(op.indices.count(), 18, 8 << 10, HUGE_VAL);
+  return op.x.bytes() <= 32 << 20 ? Effort{} : of_elements(op.indices.count(), 3, 8 << 10, HUGE_VAL);
 }
 
 // One thread looks at a sample of the rows before they are sketched.
