@@ -37,8 +37,10 @@ void launch_scan(const CumulativeSumOp& op, const Stream& stream) {
   args.lane_bits = static_cast<int32_t>(std::bit_width(static_cast<uint64_t>(runs - 1)));
   const bool shares_lines = op.by_columns() || stores_across_rows(op);
   // Where the loads at least are whole lines, the kernel for rows keeps up with twice as many threads of the other.
-  const bool by_columns =
-      shares_lines && args.rows * args.tiles >= int64_t{op.by_columns() ? 1 : 2} * kWarp * stream.multiprocessors();
+  // A thread that stores a whole tile of its own row shares no line with its warp, which costs more than such loads do.
+  const bool stores_apart = args.tiles > 1 && !stores_across_rows(op);
+  const bool by_columns = shares_lines && !stores_apart &&
+                          args.rows * args.tiles >= int64_t{op.by_columns() ? 1 : 2} * kWarp * stream.multiprocessors();
   args.rows_first = shares_lines && args.tiles > 1 ? 1 : 0;
   const Grid grid = by_columns ? Grid{ceil_div(args.rows * args.tiles, kColumnThreads), kColumnThreads}
                                : Grid{ceil_div(args.rows, kThreads >> args.lane_bits) * args.tiles, kThreads};
