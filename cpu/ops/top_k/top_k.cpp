@@ -44,9 +44,6 @@ HWY_FLATTEN void offer_blocks(const TopKOp& op, const Bits* scores, int64_t begi
   constexpr int64_t kPiece = 16;
   const ScoreFormat format = op.format();
   const int64_t step = op.scores.stride(-1);
-  // Only the first block with the best score can hold the one place, so ascending scores cost no more than others.
-  const bool wants_one = op.values.extent(-1) == 1 && op.exclude == nullptr;
-  Ranked best_block = Ranked::none();
   Bits copy[kScoresPerBlock];
   for (int64_t blocks = 1; begin + kScoresPerBlock <= end; begin += kScoresPerBlock, ++blocks) {
     if (blocks % 4096 == 0) stop_if_cancelled();
@@ -58,51 +55,69 @@ HWY_FLATTEN void offer_blocks(const TopKOp& op, const Bits* scores, int64_t begi
       return Ranked{.key = static_cast<Bits>(~first_place_of(block + first, count, format)), .index = begin + first};
     };
     const Ranked best = best_of(0, kScoresPerBlock);
-    if (wants_one) {
-      if (best.beats(best_block)) best_block = best;
-      continue;
-    }
     for (int64_t first = 0; first < kScoresPerBlock && best.beats(ranking.bar()); first += kPiece) {
       if (best_of(first, kPiece).beats(ranking.bar())) ranking.offer(begin + first, begin + first + kPiece);
     }
   }
-  if (best_block.exists()) ranking.offer(best_block.index, best_block.index + kScoresPerBlock);
   ranking.offer(begin, end);
 }
 
-// The place of the first of the scores in the order.
+// For k = 1, which needs no bar to beat.
 template <class Bits>
-HWY_NOINLINE HWY_FLATTEN int64_t first_in_order(const Bits* scores, int64_t n, ScoreFormat format) {
-  constexpr int64_t kPiece = 32;
-  const Bits least = first_place_of(scores, n, format);
-  int64_t index = 0;
-  while (index + kPiece < n && first_place_of(scores + index, kPiece, format) != least) index += kPiece;
-  while (index + 1 < n && format.place(scores[index]) != least) ++index;
-  return index;
-}
+class Picker {
+ public:
+  HWY_INLINE explicit Picker(const TopKOp& op)
+      : op_(op),
+        format_(key_format_of(op.largest ? KL_REDUCE_ARGMAX : KL_REDUCE_ARGMIN, op.scores.dtype)),
+        keys_(format_, true) {}
 
-// For k = 1 and rows that are too short to pay for a ranking. An argmax has the answer, unless it finds a NaN, which it
-// puts first, or the row is of bools, whose bytes it would tell apart.
-template <class Bits>
-HWY_NOINLINE void pick_best(const TopKOp& op, int64_t begin, int64_t end) {
-  const Indexer<3> rows({&op.scores, &op.values, &op.indices}, op.scores.ndim - 1);
-  const KeyFormat format = key_format_of(op.largest ? KL_REDUCE_ARGMAX : KL_REDUCE_ARGMIN, op.scores.dtype);
-  const reduction::NarrowKeys<Bits> keys(format, true);
-  const bool are_bools = op.scores.dtype.code == KL_BOOL;
-  const int64_t n = op.scores.extent(-1);
-  const int64_t step = op.scores.stride(-1);
-  Bits copy[kLongestPicked];
-  for (int64_t row = begin; row < end; ++row) {
-    const auto offsets = rows(row);
-    const Bits* scores = op.scores.as<const Bits>() + offsets.of[0];
-    if (step != 1) scores = gathered_scores(scores, step, n, copy);
-    const Extreme<uint64_t> best = reduction::largest_of<uint64_t>(scores, n, keys, true);
-    const bool is_open = are_bools || (format.infinity != 0 && best.key == format.ones);
-    const int64_t index = is_open ? first_in_order(scores, n, op.format()) : best.place;
-    op.values.as<Bits>()[offsets.of[1]] = scores[index];
-    op.indices.as<int64_t>()[offsets.of[2]] = index;
+  // For rows that are too short to pay for a ranking.
+  HWY_NOINLINE void pick_rows(int64_t begin, int64_t end) {
+    const Indexer<3> rows({&op_.scores, &op_.values, &op_.indices}, op_.scores.ndim - 1);
+    const int64_t n = op_.scores.extent(-1), step = op_.scores.stride(-1);
+    for (int64_t row = begin; row < end; ++row) {
+      const auto offsets = rows(row);
+      const Bits* scores = op_.scores.as<const Bits>() + offsets.of[0];
+      const int64_t index = best_of(scores, step, n);
+      op_.values.as<Bits>()[offsets.of[1]] = scores[index * step];
+      op_.indices.as<int64_t>()[offsets.of[2]] = index;
+    }
   }
-}
+
+  // Offers only the best of each piece, so ascending scores cost no more than others.
+  HWY_NOINLINE void offer_pieces(const Bits* scores, int64_t begin, int64_t end, Ranking& ranking) {
+    const int64_t step = op_.scores.stride(-1), piece = step == 1 ? 16 * kLongestPicked : kLongestPicked;
+    for (int64_t first = begin; first < end; first += piece) {
+      stop_if_cancelled();
+      const int64_t index = first + best_of(scores + (first * step), step, std::min(piece, end - first));
+      ranking.offer(index, index + 1);
+    }
+  }
+
+ private:
+  // An argmax has the answer, unless it finds a NaN, which it puts first, or the scores are bools, whose bytes it would
+  // tell apart.
+  HWY_INLINE int64_t best_of(const Bits* scores, int64_t step, int64_t n) {
+    if (step != 1) scores = gathered_scores(scores, step, n, copy_);
+    if (op_.scores.dtype.code == KL_BOOL) return first_in_order(scores, n, op_.format());
+    const Extreme<uint64_t> best = reduction::largest_of<uint64_t>(scores, n, keys_, true);
+    return format_.infinity != 0 && best.key == format_.ones ? first_in_order(scores, n, op_.format()) : best.place;
+  }
+
+  static HWY_NOINLINE HWY_FLATTEN int64_t first_in_order(const Bits* scores, int64_t n, ScoreFormat format) {
+    constexpr int64_t kPiece = 32;
+    const Bits least = first_place_of(scores, n, format);
+    int64_t index = 0;
+    while (index + kPiece < n && first_place_of(scores + index, kPiece, format) != least) index += kPiece;
+    while (index + 1 < n && format.place(scores[index]) != least) ++index;
+    return index;
+  }
+
+  const TopKOp& op_;
+  KeyFormat format_;
+  reduction::NarrowKeys<Bits> keys_;
+  Bits copy_[kLongestPicked];
+};
 
 template <class Bits>
 void rank_rows(const TopKOp& op, Team team) {
@@ -111,14 +126,16 @@ void rank_rows(const TopKOp& op, Team team) {
   const int64_t row_bytes = n * op.scores.dtype.bytes();
   const int64_t pieces = std::clamp<int64_t>(row_bytes / kTaskBytes, 1, ceil_div(team.size(), rows));
   const int64_t piece = ceil_div(n, pieces);
-  team.for_ranges(rows, items_per_task(row_bytes), [&](int64_t begin, int64_t end) {
-    if (op.values.extent(-1) == 1 && op.exclude == nullptr && n >= 1 && n <= kLongestPicked)
-      return pick_best<Bits>(op, begin, end);
+  const bool wants_one = op.values.extent(-1) == 1 && op.exclude == nullptr;
+  team.for_ranges(rows, items_per_task(row_bytes), [&](int64_t begin, int64_t end) HWY_ATTR {
+    if (wants_one && n >= 1 && n <= kLongestPicked) return Picker<Bits>(op).pick_rows(begin, end);
     for (int64_t row = begin; row < end; ++row) {
       const Bits* scores = op.scores.as<const Bits>() + offset_of(op.scores, op.scores.ndim - 1, row);
       std::vector<Ranking> parts(pieces, Ranking(op, row));
-      team.for_ranges(pieces, 1, [&](int64_t first, int64_t last) {
-        offer_blocks(op, scores, first * piece, std::min(n, last * piece), parts[first]);
+      team.for_ranges(pieces, 1, [&](int64_t first, int64_t last) HWY_ATTR {
+        const int64_t stop = std::min(n, last * piece);
+        if (wants_one) return Picker<Bits>(op).offer_pieces(scores, first * piece, stop, parts[first]);
+        offer_blocks(op, scores, first * piece, stop, parts[first]);
       });
       for (int64_t i = 1; i < pieces; ++i) parts[0].merge(parts[i]);
       parts[0].write();

@@ -68,11 +68,17 @@ DEVICE_TEST("top_k handles each dtype in each kind of shape", "[top-k][kernels]"
   check_top_k(on, random.filled({KL_F32, {30'000}}), 1024);
 }
 
-CPU_TEST("the one best of each short row passes over NaNs", "[top-k]") {
+CPU_TEST("the one best of each row passes over NaNs", "[top-k]") {
   Random random = seeded();
   for (const kl_dtype dtype : kRealDtypes) {
     for (const Values values : {Values::kAnyBits, is_float(dtype) ? Values::kIntegers : Values::kAnyBits})
       check_either_end(on.only(Place::kHost), random, random.filled({dtype, {20, random.up_to(1000)}}, values), 1);
+  }
+  // Long rows go in pieces, of which only some have a NaN.
+  for (const int64_t step : {1, 2}) {
+    const Array scores = random.filled({KL_F32, {140'001 * step}}, Values::kIntegers).slice(0, 0, 140'001, step);
+    scores.slice(0, random.between(0, 140'000), 1).write(encode(KL_F32, {NAN}));
+    check_either_end(on.only(Place::kHost), random, scores, 1);
   }
 }
 
