@@ -111,20 +111,22 @@ class Multiplier {
     const Product::Side& rows = product_.rows;
     const Product::Side& cols = product_.cols;
     const int64_t outputs = product_.outputs();
-    const int64_t grain = items_per_task(2 * kLanes<D> * kMatmulRun * dtype_.bytes());
-    team_.for_ranges(ceil_div(runs, kLanes<D>) * outputs, grain, [&](int64_t begin, int64_t end) HWY_ATTR {
+    const int64_t matrices = product_.batch.count;
+    const int64_t grain = items_per_task((cols.count + 1) * kLanes<D> * kMatmulRun * dtype_.bytes());
+    team_.for_ranges(ceil_div(runs, kLanes<D>) * matrices, grain, [&](int64_t begin, int64_t end) HWY_ATTR {
       for (int64_t task = begin; task < end; ++task) {
-        const int64_t output = task % outputs, own = task / outputs * kLanes<D>;
+        const int64_t matrix = task % matrices, own = task / matrices * kLanes<D>;
         const int64_t run = std::min(own, runs - kLanes<D>), k = (first_run + run) * kMatmulRun;
-        const auto offsets = product_.batch(output / cols.count);
+        const auto offsets = product_.batch(matrix);
         const Runs row{moved(rows.data, offsets.of[rows.in_batch] + (k * rows.step)), rows.step};
-        const Runs column{
-            moved(cols.data, offsets.of[cols.in_batch] + (output % cols.count * cols.pitch) + (k * cols.step)),
-            cols.step};
-        T sums[kLanes<D>];
-        with_element([&]<class Element>(Element) HWY_ATTR { sum_runs<Element>(row, column, sums); });
-        for (int64_t lane = own - run; lane < kLanes<D>; ++lane)
-          partials[((run + lane) * outputs) + output] = sums[lane];
+        const Runs column{moved(cols.data, offsets.of[cols.in_batch] + (k * cols.step)), cols.step};
+        T sums[kLanes<D> * kLanes<D>];
+        with_element([&]<class Element>(Element)
+                         HWY_ATTR { sum_runs<Element>(row, column, cols.count, cols.pitch, sums); });
+        for (int64_t c = 0; c < cols.count; ++c) {
+          for (int64_t lane = own - run; lane < kLanes<D>; ++lane)
+            partials[((run + lane) * outputs) + (matrix * cols.count) + c] = sums[(c * kLanes<D>)+lane];
+        }
       }
     });
   }
