@@ -54,6 +54,7 @@ DEVICE_TEST("floats are summed in the manual's order", "[cumulative_sum][kernels
   for (const Shape& shape : {Shape{2, 13'001}, Shape{2, 9000}, Shape{8200, 3}, Shape{37, 300}, Shape{4200, 81}}) {
     for (const int axis : {0, 1}) check_scan(on.only(Place::kBuffers), uneven(random, shape), axis);
   }
+  check_scan(on.only(Place::kBuffers), uneven(random, {4200, 81}).last_axes_swapped(), 1);
 }
 
 CPU_TEST("a column-major array is summed into a row-major one, and long rows of integers by all threads",
