@@ -1,6 +1,6 @@
 // Each thread counts in bins of its own, with four copies of them where they are few, so that equal neighbours do not
 // wait for each other's stores. Where they are many, the first thread's are the output. Then each adds up a share of
-// the bins. Where the bins far outnumber a thread's elements, all add to the output atomically.
+// the bins. Where the bins are too many for most threads to have their own, all add to the output atomically.
 #include "core/ops/histogram/histogram.h"
 
 #include <algorithm>
@@ -20,11 +20,17 @@ template <class T, class Bins>
 class Counter {
  public:
   Counter(const HistogramOp& op, const Bins& bins, Team team)
-      : op_(op), bins_(bins), team_(team), parts_(std::clamp<int64_t>(op.x.count() / (32 << 10), 1, team.size())) {}
+      : op_(op), bins_(bins), team_(team), parts_(std::clamp<int64_t>(op.x.count() / (32 << 10), 1, team.size())) {
+    constexpr int64_t kMostOwnBins = 1 << 20, kCostOfAtomics = 4;
+    // A part with bins of its own should have as many elements.
+    const int64_t most = bins.count > kMostOwnBins ? 1 : op.x.count() / std::max<int64_t>(bins.count, 1);
+    const int64_t with_own_bins = std::clamp<int64_t>(most, 1, parts_);
+    shares_bins_ = parts_ >= kCostOfAtomics * with_own_bins;
+    if (!shares_bins_) parts_ = with_own_bins;
+  }
 
   void count() const {
-    constexpr int64_t kMostOwnBins = 1 << 20, kBinsForAnElement = 4;
-    if (bins_.count <= kMostOwnBins && bins_.count / kBinsForAnElement < op_.x.count() / parts_) return in_own_bins();
+    if (!shares_bins_) return in_own_bins();
     team_.for_each(parts_, [&](int64_t part) HWY_ATTR { atomically(part); });
   }
 
@@ -92,6 +98,7 @@ class Counter {
   Bins bins_;
   Team team_;
   int64_t parts_;
+  bool shares_bins_ = false;
 };
 
 }  // namespace

@@ -73,9 +73,9 @@ DEVICE_TEST("bincount and histogram handle each number of bins, and data that is
 
 CPU_TEST("threads merge few bins and many, and share those that outnumber their elements", "[histogram][threads]") {
   Random random = seeded();
-  const Setting threads("threads", "3");
+  const Setting threads("threads", "4");
   for (const int64_t bins : {7, 20'000, 140'000}) {
-    const Array x = with_integers({KL_I32, {100'003}}, random, 0, bins - 1);
+    const Array x = with_integers({KL_I32, {140'003}}, random, 0, bins - 1);
     const Array counts = Array(KL_I64, {2 * bins}).slice(0, 0, bins, 2);
     check_op(on.only(Place::kHost), call_bincount, {x}, {{counts, reference_bincount(x, bins)}});
     check_histogram(on.only(Place::kHost), x, equal_edges(KL_F64, 2, static_cast<double>(bins) / 2, bins));
