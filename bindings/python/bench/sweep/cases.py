@@ -22,6 +22,7 @@ class Case(NamedTuple):
     numpy: Callable[..., Any]
     torch: Callable[..., Any]
     terms: int = 0  # How many floats are added into a result, by a peer that rounds at each step.
+    reference: Callable[..., Any] | None = None  # Checks our result on the CPU, where `numpy` cannot be trusted to.
 
     def __str__(self) -> str:
         return f"{self.op}: {', '.join(map(str, self.operands))}"
@@ -196,6 +197,8 @@ def sort(draw: Drawer) -> Case:
             lambda x: kl.sort(x, axis),
             lambda _, x: np.sort(x, axis),
             lambda _, x: x.sort(axis)[0],
+            # With AVX-512, NumPy 2.5's quickest sort leaves some arrays of f16 out of order.
+            reference=lambda x: np.sort(x, axis, kind="stable"),
         )
     return Case(
         f"argsort along {axis}",

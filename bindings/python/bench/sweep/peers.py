@@ -54,7 +54,7 @@ def agree(case: Case, ours: Any, theirs: Any) -> bool:
 
 
 def checked_beside_numpy(case: Case) -> list[Work]:
-    """Our work and NumPy's, whose results agree."""
+    """Our work and NumPy's. Our result has been checked."""
     generator = np.random.default_rng(1)
 
     def array(operand: Operand) -> Any:
@@ -65,7 +65,8 @@ def checked_beside_numpy(case: Case) -> list[Work]:
     arrays = [array(operand) for operand in case.operands]
     works: list[Work] = [lambda: case.ours(*arrays), lambda: case.numpy(np, *arrays)]
     with kl.settings(device="cpu"), np.errstate(all="ignore"):
-        require(agree(case, *(np.array(work(), np.float64) for work in works)), str(case))
+        results = works[0](), case.reference(*arrays) if case.reference else works[1]()
+        require(agree(case, *(np.array(result, np.float64) for result in results)), str(case))
     return works
 
 
