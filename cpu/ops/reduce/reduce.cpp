@@ -36,10 +36,10 @@ template <class Quick>
 class Reducer {
   using Term = typename Quick::Term;
   using Total = typename Results<Quick>::Total;
-  static constexpr bool kHasRuns = Results<Quick>::kHasPlain;
+  static constexpr bool kHasPlain = Results<Quick>::kHasPlain;  // Those partials have runs too.
 
  public:
-  Reducer(const ReduceOp& op, Team team) : op_(op), strips_(op, kHasRuns ? kShortRun : kShortRow), results_{op} {
+  Reducer(const ReduceOp& op, Team team) : op_(op), strips_(op, kHasPlain ? kShortRun : kShortRow), results_{op} {
     const int64_t height = strips_.height;
     if (strips_.in_matrix == 1) {
       const int64_t most = std::min(kLanesOfRow / strips_.width, height / 4);
@@ -51,7 +51,7 @@ class Reducer {
     const int64_t wanted_parts = team.size() == 1 ? 1 : ceil_div(int64_t{8} * team.size(), strips_.count);
     part_ = round_up(ceil_div(height, std::clamp<int64_t>(strip_bytes / kTaskBytes, 1, wanted_parts)), round_);
     const int64_t parts = ceil_div(height, part_);
-    results_.quick_depth = kHasRuns && strips_.columns == 1 ? kRunDepth : (round_ / depth_) + kFoldDepth;
+    results_.quick_depth = kHasPlain && strips_.columns == 1 ? kRunDepth : (round_ / depth_) + kFoldDepth;
     results_.goal.depth = std::min(height, results_.quick_depth + ceil_div(part_, round_) + parts);
     if (parts == 1) {
       in_whole_strips(team, strip_bytes);
@@ -71,14 +71,14 @@ class Reducer {
   void in_whole_strips(Team team, int64_t strip_bytes) const {
     team.for_ranges(strips_.count, items_per_task(strip_bytes / 2), [&](int64_t begin, int64_t end) HWY_ATTR {
       const auto worker = std::make_unique<Worker>(strips_.terms);
-      if constexpr (kHasRuns) {
+      if constexpr (kHasPlain) {
         if (strips_.columns == 1 && op_.kept_axes > 0 && strips_.height <= worker->evaluator.block())
           return Runs<Quick>(results_, worker->evaluator).reduce_rows(begin, end, worker->lanes);
       }
       std::vector<Total> totals(strips_.width);
       for (int64_t number = begin; number < end; ++number) {
         const Strips::Strip strip = strips_[number];
-        if constexpr (Results<Quick>::kHasPlain) {
+        if constexpr (kHasPlain) {
           if (strips_.columns > 1 && strips_.height <= round_) {
             add_lines(*worker, strip, 0, strips_.height, nullptr);
             results_.store(worker->lanes, strip.first_row, strip.width);
@@ -114,7 +114,7 @@ class Reducer {
     Evaluator& evaluator = worker.evaluator;
     PartialLanes<Quick>& lanes = worker.lanes;
     const int64_t width = strip.width;
-    if constexpr (kHasRuns) {
+    if constexpr (kHasPlain) {
       if (strips_.columns == 1) {
         *totals = Runs<Quick>(results_, evaluator).total_of(strip.origin, begin, end);
         return;

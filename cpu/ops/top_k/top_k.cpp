@@ -9,6 +9,7 @@
 #include "core/array/indexing.h"
 #include "core/base/cancel.h"
 #include "core/ops/reduce/terms.h"
+#include "core/ops/sort/host_sort.h"
 #include "core/ops/top_k/ranking.h"
 #include "cpu/ops/copy/copy.h"
 #include "cpu/ops/reduce/largest.h"
@@ -130,7 +131,7 @@ void rank_rows(const TopKOp& op, Team team) {
   team.for_ranges(rows, items_per_task(row_bytes), [&](int64_t begin, int64_t end) HWY_ATTR {
     if (wants_one && n >= 1 && n <= kLongestPicked) return Picker<Bits>(op).pick_rows(begin, end);
     for (int64_t row = begin; row < end; ++row) {
-      const Bits* scores = op.scores.as<const Bits>() + offset_of(op.scores, op.scores.ndim - 1, row);
+      const auto* const scores = row_start<const Bits>(op.scores, row);
       std::vector<Ranking> parts(pieces, Ranking(op, row));
       team.for_ranges(pieces, 1, [&](int64_t first, int64_t last) HWY_ATTR {
         const int64_t stop = std::min(n, last * piece);
