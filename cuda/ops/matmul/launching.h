@@ -11,9 +11,13 @@ namespace kl::cuda {
 
 KL_DECLARE_FATBIN(matmul);
 KL_DECLARE_FATBIN(matmul_narrow);
+KL_DECLARE_FATBIN(matmul_runs);
 KL_DECLARE_FATBIN(matmul_tall);
 
 namespace multiplying {
+
+// With more runs than this, a thread that added up a result's alone would wait for the memory again and again.
+inline constexpr int64_t kFewRuns = 47;
 
 // As the kernels' names have it.
 inline const char* type_of(Dtype dtype) { return dtype.bytes() == 2 ? "u16" : dtype.info()->name; }

@@ -5,6 +5,7 @@
 
 #include "core/ops/matmul/matmul.h"
 #include "cuda/kernel/divisor.h"
+#include "cuda/kernel/warp.h"
 
 namespace kl::cuda {
 
@@ -40,7 +41,7 @@ inline constexpr int kFewCols = 4;
 inline constexpr int kTallThreads = 128;
 inline constexpr int kTallDepth = 384;  // The most.
 
-// The rows' strides fit 32 bits.
+// The rows' strides, in bytes, fit 32 bits.
 struct TallArgs {
   MatmulArgs job;
   Divisor blocks_a_matrix;
@@ -48,13 +49,16 @@ struct TallArgs {
 
 // Of matmul_narrow.cu: the most columns, counted once for each run of a block.
 inline constexpr int kNarrowCols = 8;
+constexpr int narrow_threads(int64_t cols) { return kMatmulThreads + (kWarp * static_cast<int>(cols)); }
 
-// The inner axis is not empty, and the sides' strides fit 32 bits. With several runs, there are partials.
+// The inner axis is not empty, and the sides' strides, in bytes, fit 32 bits. With several runs, there are partials.
 struct NarrowArgs {
   MatmulArgs job;
   int32_t row_bits;      // A block has 2 to this power rows,
   int32_t runs_a_block;  // and so many runs of each, which make at most a warp.
   Divisor row_groups, run_groups;
+  // Null, or a counter for each group of rows, whose last block then adds up its partials. The job has all the runs.
+  uint32_t* arrivals;
 };
 
 }  // namespace kl::cuda

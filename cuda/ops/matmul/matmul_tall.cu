@@ -1,7 +1,7 @@
 // A product of many short rows with very few columns, which only reads its matrix.
 //
 // A thread takes a row, with 32 loads in flight. Where a row is a run of memory, a warp loads along its rows, which
-// then change hands in shared memory. The columns wait there whole.
+// then change hands in shared memory. The columns wait there whole. A load past an end repeats the last element.
 #include "cuda/kernel/elements.cuh"
 #include "cuda/kernel/kernel.cuh"
 #include "cuda/kernel/packs.h"
@@ -36,44 +36,52 @@ __device__ void multiply_tall(const TallArgs& args) {
   }
   __syncthreads();
 
-  const auto pitch = static_cast<int>(product.rows.pitch);
-  const auto step = static_cast<int>(product.rows.step);
+  const int pitch = static_cast<int>(product.rows.pitch) * int{sizeof(T)};
+  const int step = static_cast<int>(product.rows.step) * int{sizeof(T)};
   // The first cache holds a warp's rows well enough if they are within a sector of each other.
-  const bool along_depth = abs(step) < abs(pitch) && abs(pitch) > 32 / sizeof(T);
-  const int across_lanes = along_depth ? step : pitch;
-  const int within_lane = along_depth ? pitch : step;
+  const bool along_depth = abs(step) < abs(pitch) && abs(pitch) > 32;
   Sum(*const tile)[kWarp + 1] = turned + (threadIdx.x - lane);
 #pragma unroll 1
   for (int64_t top = (int64_t{block} * kTallThreads) + (threadIdx.x - lane); top < product.rows.count;
        top += int64_t{args.blocks_a_matrix.value()} * kTallThreads) {
     const auto height = static_cast<int>(min(product.rows.count - top, int64_t{kWarp}));
-    const T* next = data_of(product.rows) + (top * pitch) + (int64_t{lane} * across_lanes);
+    const T* const first_row = data_of(product.rows) + (top * product.rows.pitch);
     Sums sums = {};
+    const auto add = [&](Sum factor, int place) {
+      const Sums others = of_cols[place];
+      for (int col = 0; col < kFewCols; ++col) sums.at[col] = fma(factor, others.at[col], sums.at[col]);
+    };
 #pragma unroll 1
-    for (int done = 0; done < depth; done += kWarp, next += int64_t{kWarp} * step) {
+    for (int done = 0; done < depth; done += kWarp) {
       const int width = min(depth - done, kWarp);
-      const int most = along_depth ? height : width;
-      const int own = lane < (along_depth ? width : height) ? most : 0;
+      // A few last places are not worth the turning.
+      const bool turns = along_depth && width > kBunch;
+      const int most = turns ? height : width;
+      const T* const own = turns ? nth(first_row, done + min(lane, width - 1), step)
+                                 : nth(nth(first_row, min(lane, height - 1), pitch), done, step);
       Loaded<T> loaded[kWarp] = {};
 #pragma unroll
       for (int i = 0; i < kWarp; ++i) {
         if (i % kBunch == 0 && i >= most) break;
-        loaded[i].load_if(i < own, next + (int64_t{i} * within_lane));
+        loaded[i].load_if(true, nth(own, min(i, most - 1), turns ? pitch : step));
       }
-      Sum* const place = along_depth ? &tile[0][lane] : tile[lane];
-      __syncwarp();
+      with_factors<T>(job, [&](const auto& factor) {
+        if (turns) {
 #pragma unroll
-      for (int i = 0; i < kWarp; ++i) {
-        if (i % kBunch == 0 && i >= most) break;
-        place[i * (along_depth ? kWarp + 1 : 1)] = factor_of(loaded[i].element(), job);
-      }
+          for (int i = 0; i < kWarp; ++i) tile[i][lane] = factor(loaded[i]);
+          return;
+        }
+#pragma unroll
+        for (int i = 0; i < kWarp; ++i) {
+          if (i >= width) break;
+          add(factor(loaded[i]), done + i);
+        }
+      });
+      if (!turns) continue;
       __syncwarp();
 #pragma unroll 4
-      for (int k = 0; k < (lane < height ? width : 0); ++k) {
-        const Sum factor = tile[lane][k];
-        const Sums others = of_cols[done + k];
-        for (int col = 0; col < kFewCols; ++col) sums.at[col] = fma(factor, others.at[col], sums.at[col]);
-      }
+      for (int k = 0; k < width; ++k) add(tile[lane][k], done + k);
+      __syncwarp();
     }
     Sum* out = reinterpret_cast<Sum*>(product.out) + offsets.of[2] + ((top + lane) * product.rows.out_pitch);
 #pragma unroll

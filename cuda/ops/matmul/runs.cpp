@@ -12,16 +12,15 @@ int64_t runs_with_room(const MatmulOp& op, const Product& product) {
 
 void in_turns(const MatmulOp& op, const Product& product, int64_t at_once, const Stream& stream,
               FunctionRef<void(const MatmulArgs&)> multiply) {
-  // A thread for each result would wait for the memory again and again, with few others to fill the time.
-  constexpr int64_t kManyRuns = 48;
+  // More results than this hide one another's waits.
   constexpr int64_t kFewOutputs = 4096;
   const int64_t runs = product.runs();
   if (at_once == 1) return multiply({product, op.a.dtype.code, 0, runs, nullptr});
   for (int64_t first = 0; first < runs; first += at_once) {
     const MatmulArgs job{product, op.a.dtype.code, first, std::min(at_once, runs - first), op.workspace.data};
     multiply(job);
-    const bool by_warps = job.runs >= kManyRuns && op.out.count() <= kFewOutputs;
-    stream.launch({by_warps ? matmul_narrow_fatbin : matmul_fatbin, "partials", op.out.dtype.info()->name},
+    const bool by_warps = job.runs > kFewRuns && op.out.count() <= kFewOutputs;
+    stream.launch({by_warps ? matmul_runs_fatbin : matmul_fatbin, "partials", op.out.dtype.info()->name},
                   {ceil_div(op.out.count() * (by_warps ? kWarp : 1), kMatmulThreads), kMatmulThreads}, job);
   }
 }

@@ -70,6 +70,13 @@ void multiply_halves(const MatmulArgs& job, Shape shape, Run& run) {
   (job.dtype == KL_F16 ? multiply<kl::Half> : multiply<kl::Bfloat>)(job, shape, run);
 }
 
+template <class Sum>
+void partials(const MatmulArgs& job, Shape /*shape*/, Run& run) {
+  const int64_t outputs = job.product.outputs();
+  const Sum* sums = run.read(reinterpret_cast<const Sum*>(job.partials), job.runs * outputs);
+  for (int64_t i = 0; i < job.runs; ++i) add_to_out(job.product, job.first_run + i, sums + (i * outputs), run);
+}
+
 template <void (*kMultiply)(const MatmulArgs&, Shape, Run&)>
 void narrow(const kl::cuda::NarrowArgs& args, Shape shape, Run& run) {
   const Product& product = args.job.product;
@@ -77,10 +84,15 @@ void narrow(const kl::cuda::NarrowArgs& args, Shape shape, Run& run) {
              args.runs_a_block * product.cols.count <= kl::cuda::kNarrowCols &&
              int64_t{args.row_groups.value()} << args.row_bits >= product.rows.count &&
              int64_t{args.run_groups.value()} * args.runs_a_block >= args.job.runs &&
+             shape.threads == kl::cuda::narrow_threads(product.cols.count) &&
              shape.blocks == product.batch.count * args.row_groups.value() * args.run_groups.value(),
          run.name(), " has a wrong shape");
   expect(product.depth > 0 && (args.job.runs == 1 || args.job.partials != nullptr), run.name(), " cannot add up runs");
   kMultiply(args.job, shape, run);
+  if (args.arrivals == nullptr) return;
+  expect(args.job.runs == product.runs() && args.job.partials != nullptr, run.name(), " lacks some runs");
+  use_counters(run, args.arrivals, product.batch.count * args.row_groups.value() * int64_t{sizeof(uint32_t)});
+  (args.job.dtype == KL_F64 ? partials<double> : partials<float>)(args.job, shape, run);
 }
 
 template <void (*kMultiply)(const MatmulArgs&, Shape, Run&)>
@@ -90,13 +102,6 @@ void tall(const kl::cuda::TallArgs& args, Shape shape, Run& run) {
              shape.blocks == product.batch.count * args.blocks_a_matrix.value(),
          run.name(), " has a wrong shape");
   kMultiply(args.job, shape, run);
-}
-
-template <class Sum>
-void partials(const MatmulArgs& job, Shape /*shape*/, Run& run) {
-  const int64_t outputs = job.product.outputs();
-  const Sum* sums = run.read(reinterpret_cast<const Sum*>(job.partials), job.runs * outputs);
-  for (int64_t i = 0; i < job.runs; ++i) add_to_out(job.product, job.first_run + i, sums + (i * outputs), run);
 }
 
 }  // namespace matmul
@@ -114,7 +119,7 @@ void define_twins_of_matmul(Twins& twins) {
   twins.define("kl_matmul_tall_rows_u16", matmul::tall<matmul::multiply_halves>);
   twins.define("kl_matmul_tall_rows_f32", matmul::tall<matmul::multiply<float>>);
   twins.define("kl_matmul_tall_rows_f64", matmul::tall<matmul::multiply<double>>);
-  for (const std::string file : {"matmul", "matmul_narrow"}) {
+  for (const std::string file : {"matmul", "matmul_runs"}) {
     twins.define("kl_" + file + "_partials_f32", matmul::partials<float>);
     twins.define("kl_" + file + "_partials_f64", matmul::partials<double>);
   }

@@ -156,7 +156,7 @@ GPU_TEST("matmul adds a later run in each shape of tile", "[matmul][real-kernels
 
 DEVICE_TEST("matmul handles few results with a long inner axis", "[matmul]") {
   Random random = seeded();
-  check_shapes(on, random, KL_F32, {200'003}, {200'003});
+  check_shapes(on, random, KL_F32, {270'003}, {270'003});
   check_shapes(on, random, KL_F64, {2, 3, 20'001}, {20'001, 2});
   check_shapes(on.only(Place::kBuffers), random, KL_BF16, {31, 9000}, {9000, 33});
 }
@@ -164,8 +164,13 @@ DEVICE_TEST("matmul handles few results with a long inner axis", "[matmul]") {
 GPU_TEST("matmul of few columns shares out few and many rows and runs", "[matmul][kernels]") {
   Random random = seeded();
   for (const kl_dtype dtype : kFloatDtypes) {
-    for (const Shape& shape :
-         {Shape{1, 60'001, 1}, {2, 9000, 1}, {3, 5121, 3}, {13, 2049, 2}, {70, 193, 4}, {33, 1024, 1}}) {
+    for (const Shape& shape : {Shape{1, 60'001, 1},
+                               {2, 9000, 1},
+                               {3, 5121, 3},
+                               {13, 2049, 2},
+                               {70, 193, 4},
+                               {33, 1024, 1},
+                               {35, 18'000, 1}}) {
       const Array a = random.filled(matrix(dtype, shape[0], shape[1], random.one_in(2)), Values::kOrdinary);
       const Array b = random.filled(matrix(dtype, shape[1], shape[2], random.one_in(2)), Values::kOrdinary);
       check_matmul(on.only(Place::kBuffers), a, b);
