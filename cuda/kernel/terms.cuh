@@ -39,7 +39,7 @@ __device__ __forceinline__ void terms_at(int64_t row, int64_t place, Term* terms
   }
 }
 
-// The output's element.
+// The output's element. It need not exist if the address is not used.
 __device__ __forceinline__ void* output_at(int64_t row, int64_t place) {
   uint64_t address;
   asm volatile("// kl_splice place %1 %2 %0" : "=l"(address) : "l"(row), "l"(place));

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "core/ops/map/map.h"
 #include "cuda/kernel/warp.h"
 #include "cuda/ops/cumulative_sum/cumulative_sum_args.h"
 #include "cuda/ptx/splice.h"
@@ -37,10 +38,8 @@ void launch_scan(const CumulativeSumOp& op, const Stream& stream) {
   args.lane_bits = static_cast<int32_t>(std::bit_width(static_cast<uint64_t>(runs - 1)));
   const bool shares_lines = op.by_columns() || stores_across_rows(op);
   // Where the loads at least are whole lines, the kernel for rows keeps up with twice as many threads of the other.
-  // A thread that stores a whole tile of its own row shares no line with its warp, which costs more than such loads do.
-  const bool stores_apart = args.tiles > 1 && !stores_across_rows(op);
-  const bool by_columns = shares_lines && !stores_apart &&
-                          args.rows * args.tiles >= int64_t{op.by_columns() ? 1 : 2} * kWarp * stream.multiprocessors();
+  const bool by_columns =
+      shares_lines && args.rows * args.tiles >= int64_t{op.by_columns() ? 1 : 2} * kWarp * stream.multiprocessors();
   args.rows_first = shares_lines && args.tiles > 1 ? 1 : 0;
   const Grid grid = by_columns ? Grid{ceil_div(args.rows * args.tiles, kColumnThreads), kColumnThreads}
                                : Grid{ceil_div(args.rows, kThreads >> args.lane_bits) * args.tiles, kThreads};
@@ -54,19 +53,17 @@ void launch_scan(const CumulativeSumOp& op, const Stream& stream) {
   };
   const bool singly =
       runs == kThreads && std::ranges::any_of(std::span(addressing.arrays).first(op.inputs()), is_slow_in_runs);
-  const std::array kernels = {text("kl_scan_",
-                                   by_columns ? "columns_"
-                                   : singly   ? "singles_"
-                                              : "rows_",
-                                   type),
-                              text("kl_scan_tiles_", type), text("kl_scan_groups_", type)};
-  Program& program = spliced_program(kernlet_ptx_cumulative_sum, kernels, op, addressing);
+  const char* variant = by_columns ? "columns_" : singly ? "singles_" : "rows_";
+  const std::array kernels = {text("kl_scan_", variant, type), text("kl_scan_tiles_", type),
+                              text("kl_scan_groups_", type), text("kl_scan_totals_of_", variant, type)};
+  const auto used = std::span(kernels).first(by_columns ? 3 : 4);
+  Program& program = spliced_program(kernlet_ptx_cumulative_sum, used, op, addressing);
   const auto bytes = std::as_bytes(std::span(&args, 1));
   if (has_carries) {
     auto* const sums = stream.scratch<uint64_t>(args.rows * (args.tiles + args.groups));
     args.of_tiles = sums;
     args.of_groups = sums + (args.rows * args.tiles);
-    launch_generated(program, kernels[0], grid, bytes, addressing, stream);
+    launch_generated(program, kernels[by_columns ? 0 : 3], grid, bytes, addressing, stream);
     launch_generated(program, kernels[1], {args.rows * args.groups, kWarp}, bytes, addressing, stream);
     if (args.groups > cumulative::kFewGroups)
       launch_generated(program, kernels[2], {args.rows, kWarp}, bytes, addressing, stream);
@@ -75,11 +72,24 @@ void launch_scan(const CumulativeSumOp& op, const Stream& stream) {
   launch_generated(program, kernels[0], grid, bytes, addressing, stream);
 }
 
+// Whether the input's rows lie side by side and the output's are runs, so that either kernel would load or store far
+// apart. A map turns such rows at the speed of memory.
+bool is_worth_turning(const CumulativeSumOp& op, const Stream& stream) {
+  constexpr int64_t kLeastForEachMultiprocessor = 2048;
+  return op.by_columns() && !stores_across_rows(op) && op.length() >= kWarp && op.carry == nullptr &&
+         op.views.back().space == Space::kGpu && op.count() >= kLeastForEachMultiprocessor * stream.multiprocessors();
+}
+
 }  // namespace
 
 // A line that several rows write must be whole before it leaves the cache. So rows that are long enough to read whole
 // lines in any order are taken in the output's.
 void execute(const CumulativeSumOp& op, const Stream& stream) {
+  if (is_worth_turning(op, stream)) {
+    const View& out = op.views.back();
+    dispatch(make_conversion(op.views.front(), out), stream);
+    return launch_scan(make_cumulative_sum(out, -1, out), stream);
+  }
   if (op.by_columns() || op.length() < kWarp || !stores_across_rows(op)) return launch_scan(op, stream);
   CumulativeSumOp as_output = op;
   as_output.kept_axes = simplify_all(as_output.views, op.kept_axes, op.views.size() - 1);

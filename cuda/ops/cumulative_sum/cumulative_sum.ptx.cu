@@ -14,7 +14,8 @@ using scan::SumOf;
 template <class Sum>
 __device__ __forceinline__ Sum sum_before(const Sum* next, int count) {
   Sum sum = 0;
-  for (const Sum* total = next - count; total != next; ++total) sum += *total;
+#pragma unroll
+  for (int i = 0; i < 15; ++i) sum += i < count ? (next - count)[i] : 0;
   return sum;
 }
 
@@ -67,15 +68,15 @@ __device__ __forceinline__ void scan_turned_run(const Args& args, int64_t row, i
 
 // For rows that are runs in memory. A thread takes a run, and a block a tile or several short rows. The results change
 // hands in shared memory, so that a warp stores whole lines. With kSingly, a block has one row, and its terms do so
-// too.
-template <class Term, bool kSingly>
+// too. Without kStores this is the first pass.
+template <class Term, bool kSingly, bool kStores>
 __device__ __forceinline__ void along_rows(const Args& args) {
   using Sum = SumOf<Term>;
   __shared__ Sum of_run[kThreads];
   __shared__ Sum of_span[kThreads / 16];
   __shared__ Term results[kThreads][kRun + 1];
   // The second pass starts with the tiles that the first has left in the cache.
-  const unsigned block = args.stores != 0 ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
+  const unsigned block = kStores ? gridDim.x - 1 - blockIdx.x : blockIdx.x;
   const auto inner = static_cast<unsigned>(args.rows_first != 0 ? args.rows : args.tiles);
   const unsigned band = args.rows_first != 0 ? block % inner : block / inner;
   const int64_t tile = args.rows_first != 0 ? block / inner : block % inner;
@@ -86,7 +87,7 @@ __device__ __forceinline__ void along_rows(const Args& args) {
   const bool exists = row < args.rows;
 
   scan::Carry<Sum> carry;
-  if (exists && args.stores != 0) carry = carry_of<Sum>(args, row, tile);
+  if (exists && kStores) carry = carry_of<Sum>(args, row, tile);
   Sum sums[kRun];
   if constexpr (kSingly) {
     scan_turned_run(args, row, tile * scan::kTile, results, sums);
@@ -96,10 +97,10 @@ __device__ __forceinline__ void along_rows(const Args& args) {
   of_run[threadIdx.x] = sums[kRun - 1];
   __syncthreads();
   const bool ends_span = threadIdx.x % 16 == 15;
-  const Sum of_runs = args.stores != 0 || ends_span ? sum_before(of_run + threadIdx.x, lane % 16) : 0;
+  const Sum of_runs = kStores || ends_span ? sum_before(of_run + threadIdx.x, lane % 16) : 0;
   if (ends_span) of_span[threadIdx.x / 16] = of_runs + sums[kRun - 1];
   __syncthreads();
-  if (args.stores == 0) {
+  if constexpr (!kStores) {
     if (threadIdx.x == 0)
       static_cast<Sum*>(args.of_tiles)[(row * args.tiles) + tile] = sum_before(of_span + 15, 15) + of_span[15];
     return;
@@ -112,6 +113,18 @@ __device__ __forceinline__ void along_rows(const Args& args) {
   const int rows_here = static_cast<int>(min(args.rows - first_row, int64_t{kThreads}));
   const int places_here = static_cast<int>(min(args.length - (tile * scan::kTile), int64_t{scan::kTile}));
   const int k = threadIdx.x % kRun;
+  if (lane_mask == kThreads - 1) {
+    // Within one row, a thread's addresses are equally far apart.
+    const auto address_of = [&](int64_t place) { return static_cast<std::byte*>(output_at(row, place)); };
+    const int64_t step = address_of(kThreads) - address_of(0);
+    std::byte* next = address_of((tile * scan::kTile) + threadIdx.x);
+#pragma unroll
+    for (int round = 0; round < kRun; ++round, next += step) {
+      if ((round * kThreads) + lane < places_here)
+        *reinterpret_cast<Term*>(next) = results[(round * (kThreads / kRun)) + (threadIdx.x / kRun)][k];
+    }
+    return;
+  }
 #pragma unroll
   for (int round = 0; round < kRun; ++round) {
     const int owner = (round * (kThreads / kRun)) + (threadIdx.x / kRun);
@@ -151,21 +164,33 @@ __device__ __forceinline__ void down_columns(const Args& args) {
   if (args.stores == 0) static_cast<Sum*>(args.of_tiles)[(row * args.tiles) + tile] = of_spans + of_runs;
 }
 
-// A block of one warp replaces each total by the sum of `sum` and those before it. Every lane gets the sum of all.
+// A block of one warp replaces each total by the sum of `sum` and those before it. The first lane gets the sum of all.
+// It alone adds, from shared memory, since a shuffle for each total would take twice as long as its addition.
 template <class Sum>
 __device__ __forceinline__ Sum scan_in_place(Sum* totals, int64_t count, Sum sum) {
-  Sum next = threadIdx.x < count ? totals[threadIdx.x] : 0;
+  constexpr int kAtOnce = 8 * kWarp;
+  __shared__ Sum waiting[kAtOnce];
 #pragma unroll 1
-  for (int64_t at = threadIdx.x; at - threadIdx.x < count; at += kWarp) {
-    const Sum own = next;
-    next = at + kWarp < count ? totals[at + kWarp] : 0;
-    Sum before = sum;
+  for (; count > 0; count -= kAtOnce, totals += kAtOnce) {
+    const auto here = static_cast<int>(min(count, int64_t{kAtOnce}));
 #pragma unroll
-    for (int lane = 0; lane < kWarp; ++lane) {
-      if (lane == threadIdx.x) before = sum;
-      sum += __shfl_sync(kAllLanes, own, lane);
+    for (int at = 0; at < kAtOnce; at += kWarp)
+      waiting[at + threadIdx.x] = at + threadIdx.x < here ? totals[at + threadIdx.x] : 0;
+    __syncthreads();
+#pragma unroll 1
+    for (int first = 0; threadIdx.x == 0 && first < here; first += kWarp) {
+#pragma unroll
+      for (int i = 0; i < kWarp; ++i) {
+        const Sum own = waiting[first + i];
+        waiting[first + i] = sum;
+        sum += own;
+      }
     }
-    if (at < count) totals[at] = before;
+    __syncthreads();
+#pragma unroll
+    for (int at = 0; at < kAtOnce; at += kWarp) {
+      if (at + threadIdx.x < here) totals[at + threadIdx.x] = waiting[at + threadIdx.x];
+    }
   }
   return sum;
 }
@@ -192,11 +217,19 @@ __device__ __forceinline__ void across_groups(const Args& args) {
   scan_in_place(static_cast<Sum*>(args.of_groups) + (blockIdx.x * args.groups), args.groups, Sum{0});
 }
 
-#define KL_SCAN_KERNELS(type, Term)                                                                      \
-  KL_KERNEL(scan, rows, type, __launch_bounds__(kThreads, 4), Args) { along_rows<Term, false>(args); }   \
-  KL_KERNEL(scan, singles, type, __launch_bounds__(kThreads, 4), Args) { along_rows<Term, true>(args); } \
-  KL_KERNEL(scan, columns, type, __launch_bounds__(kThreads), Args) { down_columns<Term>(args); }        \
-  KL_KERNEL(scan, tiles, type, __launch_bounds__(kWarp), Args) { across_tiles<SumOf<Term>>(args); }      \
+// The first pass keeps no running sums, which leaves registers for more blocks to have their loads in flight.
+#define KL_ROW_KERNELS(variant, type, Term, singly)                                                          \
+  KL_KERNEL(scan, variant, type, __launch_bounds__(kThreads, sizeof(Term) == 4 ? 5 : 4), Args) {             \
+    along_rows<Term, singly, true>(args);                                                                    \
+  }                                                                                                          \
+  KL_KERNEL(scan, totals_of_##variant, type, __launch_bounds__(kThreads, sizeof(Term) == 4 ? 6 : 4), Args) { \
+    along_rows<Term, singly, false>(args);                                                                   \
+  }
+#define KL_SCAN_KERNELS(type, Term)                                                                 \
+  KL_ROW_KERNELS(rows, type, Term, false)                                                           \
+  KL_ROW_KERNELS(singles, type, Term, true)                                                         \
+  KL_KERNEL(scan, columns, type, __launch_bounds__(kThreads), Args) { down_columns<Term>(args); }   \
+  KL_KERNEL(scan, tiles, type, __launch_bounds__(kWarp), Args) { across_tiles<SumOf<Term>>(args); } \
   KL_KERNEL(scan, groups, type, __launch_bounds__(kWarp), Args) { across_groups<SumOf<Term>>(args); }
 KL_SCAN_KERNELS(f32, float)
 KL_SCAN_KERNELS(f64, double)

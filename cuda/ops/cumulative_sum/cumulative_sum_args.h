@@ -21,7 +21,7 @@ struct Args {
   void* of_groups;  // Likewise, for the groups before it. But see kFewGroups.
   void* carry;      // As in CumulativeSumOp.
   int32_t ends_group;
-  int32_t stores;      // Or else this is the first pass.
+  int32_t stores;      // Or else this is the first pass. Only the kernel for columns asks.
   int32_t lane_bits;   // The threads of a row, where a block has several rows.
   int32_t rows_first;  // Neighbouring blocks take one tile of neighbouring rows, and not the tiles of one row.
 };

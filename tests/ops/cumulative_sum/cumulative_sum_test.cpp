@@ -99,6 +99,16 @@ DEVICE_TEST("a column-major array is summed into a row-major one", "[cumulative_
   }
 }
 
+DEVICE_TEST("the rows of a column-major matrix of each dtype are summed into a row-major one",
+            "[cumulative_sum][kernels]") {
+  Random random = seeded();
+  const Setting paths("gpu_paths", "small_gpu");
+  for (const kl_dtype dtype : kRealDtypes) {
+    const Shape shape = random.one_in(2) ? Shape{3, 4201} : Shape{301, 37};
+    check_scan(on.only(Place::kBuffers), random.filled({dtype, shape, {1, shape[0]}, 0}), 1);
+  }
+}
+
 DEVICE_TEST("a cumulative sum of host arrays works in parts", "[cumulative_sum][memory-limit]") {
   Random random = seeded();
   const Setting limit = leave_2_mib(on);
