@@ -6,7 +6,7 @@
 #include "core/array/checks.h"
 #include "core/array/overlap.h"
 #include "core/base/errors.h"
-#include "core/base/numbers.h"
+#include "core/ops/histogram/equal_edges.h"
 #include "core/runtime/staging.h"
 
 namespace kl {
@@ -61,16 +61,10 @@ void write_equal_edges(Dtype dtype, double low, double high, std::span<double> e
     high += 0.5;
   }
   const int64_t bins = std::ssize(edges) - 1;
-  const auto edge = [&, step = (high - low) / static_cast<double>(bins)](int64_t i) {
-    const double exact = i == bins ? high : (static_cast<double>(i) * step) + low;
-    return dtype.code == KL_F32    ? double{rounded_to<float>(exact)}
-           : dtype.code == KL_F16  ? double{value_of(rounded_to<Half>(exact))}
-           : dtype.code == KL_BF16 ? double{value_of(rounded_to<Bfloat>(exact))}
-                                   : exact;
-  };
+  const EqualEdges edge(dtype.code, low, high, bins);
   for (int64_t i = 0; i < bins; ++i)
-    require(edge(i) < edge(i + 1), "range is too narrow for ", bins, " bins of ", dtype);
-  for (int64_t i = 0; i <= bins; ++i) edges[i] = edge(i);
+    require(edge[i] < edge[i + 1], "range is too narrow for ", bins, " bins of ", dtype);
+  for (int64_t i = 0; i <= bins; ++i) edges[i] = edge[i];
 }
 
 void steps(const HistogramOp& op, Submit submit) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
 
 #include "cuda/driver/stream.h"
 #include "cuda/kernel/warp.h"
@@ -13,9 +14,27 @@ KL_DECLARE_FATBIN(histogram);
 
 namespace {
 
+// Edges that their two ends give take one launch, however many they are.
+std::optional<EqualEdges> as_equal(const View& edges) {
+  const double* given = edges.as<const double>();
+  const int64_t bins = edges.count() - 1;
+  for (const kl_dtype dtype : {KL_F64, KL_F32}) {
+    const EqualEdges equal(dtype, given[0], given[bins], bins);
+    int64_t same = 0;
+    while (same <= bins && given[same] == equal[same]) ++same;
+    if (same > bins) return equal;
+  }
+  return std::nullopt;
+}
+
 const double* edges_on_gpu(const View& edges, const Stream& stream) {
   if (edges.space != Space::kHost) return edges.as<const double>();
   auto* const copy = stream.scratch<double>(edges.count());
+  if (const auto equal = edges.count() > CarriedEdges::kMost ? as_equal(edges) : std::nullopt) {
+    stream.launch({histogram_fatbin, "compute", "f64"}, {ceil_div(edges.count(), kHistogramThreads), kHistogramThreads},
+                  ComputedEdges{copy, *equal});
+    return copy;
+  }
   for (int64_t first = 0; first < edges.count(); first += CarriedEdges::kMost) {
     CarriedEdges carried{
         .to = copy + first, .count = std::min<int64_t>(edges.count() - first, CarriedEdges::kMost), .edges = {}};

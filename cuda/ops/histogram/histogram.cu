@@ -75,6 +75,11 @@ KL_KERNEL(histogram, carry, f64, __launch_bounds__(kHistogramThreads), CarriedEd
   if (threadIdx.x < args.count) args.to[threadIdx.x] = args.edges[threadIdx.x];
 }
 
+KL_KERNEL(histogram, compute, f64, __launch_bounds__(kHistogramThreads), ComputedEdges) {
+  const int64_t edge = (blockIdx.x * kHistogramThreads) + threadIdx.x;
+  if (edge <= args.edges.bins) args.to[edge] = args.edges[edge];
+}
+
 // Values to count have been checked, so none is negative.
 #define KL_HISTOGRAM_KERNELS(type)                                                                            \
   KL_KERNEL(histogram, places, type, __launch_bounds__(kHistogramThreads), HistogramArgs) {                   \

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "core/ops/histogram/equal_edges.h"
 #include "cuda/kernel/flat.h"
 
 namespace kl::cuda {
@@ -16,6 +17,12 @@ struct CarriedEdges {
   double* to;
   int64_t count;
   double edges[kMost];
+};
+
+// For one that works them out.
+struct ComputedEdges {
+  double* to;
+  EqualEdges edges;
 };
 
 struct HistogramArgs {

@@ -36,10 +36,16 @@ void carry(const kl::cuda::CarriedEdges& job, Shape /*shape*/, Run& run) {
   std::copy_n(job.edges, job.count, run.write(job.to, job.count));
 }
 
+void compute(const kl::cuda::ComputedEdges& job, Shape shape, Run& run) {
+  expect(shape.blocks * shape.threads > job.edges.bins, run.name(), " has too few threads");
+  for (int64_t edge = 0; edge <= job.edges.bins; ++edge) *run.write(job.to + edge) = job.edges[edge];
+}
+
 }  // namespace histogram
 
 void define_twins_of_histogram(Twins& twins) {
   twins.define("kl_histogram_carry_f64", histogram::carry);
+  twins.define("kl_histogram_compute_f64", histogram::compute);
   for (const std::string size : {"u8", "u16", "u32", "u64", "f32", "f64"}) {
     twins.define("kl_histogram_edges_" + size, histogram::any_dtype);
     twins.define("kl_histogram_places_" + size, histogram::any_dtype);

@@ -97,6 +97,21 @@ DEVICE_TEST("histogram tells values on an edge from their neighbours", "[histogr
   check_histogram(on, vector_of(KL_F64, {0, 0x1p-1074, 0x1p-1073}), {0, 0x1p-1074, 0x1p-1073});
 }
 
+DEVICE_TEST("histogram keeps each of many edges that are equally spaced, or all but one", "[histogram][kernels]") {
+  Random random = seeded();
+  for (const kl_dtype dtype : {KL_F32, KL_F64}) {
+    for (const int64_t bins : {512, 3001}) {
+      std::vector<double> edges = equal_edges(dtype, -1.25, 7.5, bins);
+      std::vector<double> values;
+      for (const double edge : edges) values.insert(values.end(), {std::nextafter(edge, -HUGE_VAL), edge});
+      check_histogram(on, vector_of(KL_F64, values), edges);
+      double& moved = edges[random.between(1, bins - 1)];
+      moved = std::nextafter(moved, HUGE_VAL);
+      check_histogram(on, vector_of(KL_F64, values), edges);
+    }
+  }
+}
+
 DEVICE_TEST("bincount and histogram take random shapes, edges, offsets and strides", "[histogram]") {
   Random random = seeded();
   for (int round = 0; round < 65; ++round) {
