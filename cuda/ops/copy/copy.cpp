@@ -1,6 +1,6 @@
 // A copy of one run goes to the copy engines, and one between different orders of axes to the transpose. The rest, such
 // as regions, fills and steps, move the widest words that the addresses, the strides and the rows' length allow.
-// What would go in narrow words runs as a map, if it is large.
+// A large broadcast runs as a map, as does a large copy that would go in narrow words.
 #include "core/runtime/copy.h"
 #include <cstring>
 #include <utility>
@@ -59,9 +59,9 @@ void copy_words(const CopyOp& op, const Stream& stream) {
 }  // namespace
 
 void execute(const CopyOp& op, const Stream& stream) {
-  if (op.from.space != Space::kHost && op.is_one_run()) {
-    stream.copy(op.to.data, op.from.data, op.to.bytes());
-  } else if (const auto transposition = as_transposition(op)) {
+  if (op.from.space != Space::kHost && op.is_one_run()) return stream.copy(op.to.data, op.from.data, op.to.bytes());
+  if (distinct_part(op.from).count() < op.to.count() && try_copy_as_map(op, stream)) return;
+  if (const auto transposition = as_transposition(op)) {
     if (!is_scattered(*transposition) || !try_copy_as_map(op, stream)) execute(*transposition, stream);
   } else {
     copy_words(op, stream);
