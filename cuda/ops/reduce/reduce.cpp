@@ -57,11 +57,15 @@ bool reduce_ragged_columns(const ReduceOp& op, const Stream& stream) {
   const int64_t packed = columns - (columns % kPack);
   if (packed == columns || packed == 0 || op.rows() < kLeastForEachMultiprocessor * stream.multiprocessors())
     return false;
-  for (const bool is_rest : {false, true}) {
+  const auto part_of = [&](int64_t first, int64_t count) {
     ReduceOp part = op;
-    for (View& view : part.views) view = slice(view, axis, is_rest ? packed : 0, is_rest ? columns - packed : packed);
-    dispatch(part, stream);
-  }
+    for (View& view : part.views) view = slice(view, axis, first, count);
+    return part;
+  };
+  const ReduceOp most = part_of(0, packed);
+  if (!packs_suit_columns(most)) return false;
+  dispatch(most, stream);
+  dispatch(part_of(packed, columns - packed), stream);
   return true;
 }
 

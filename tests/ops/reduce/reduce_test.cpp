@@ -203,6 +203,7 @@ GPU_TEST("many columns are reduced in packs, and the few that are left singly", 
   for (const int32_t kind : {KL_REDUCE_SUM, KL_REDUCE_ARGMAX}) {
     check_reduce(on.only(Place::kBuffers), desc_of(kind, 1), any_values(random, {KL_F32, {3, 10'241}}));
     check_reduce(on.only(Place::kBuffers), desc_of(kind, 2), any_values(random, {KL_I16, {1500, 2, 7}}));
+    check_reduce(on.only(Place::kBuffers), desc_of(kind, 1), any_values(random, {KL_I64, {2, 10'241}}));
   }
 }
 
