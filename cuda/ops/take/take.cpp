@@ -16,13 +16,15 @@ namespace {
 
 void find_outside(const OutsideOp& op, Verdict verdict, const Stream& stream) {
   constexpr int64_t kLeastBytesPerBlock = 16 << 10;
+  constexpr int kMostBlocksEach = 8;
   const bool is_signed = op.values.dtype.info()->kind == DtypeKind::kSigned;
   const int64_t largest = INT64_MAX >> std::max<int64_t>(63 - (8 * op.values.dtype.bytes()) + (is_signed ? 1 : 0), 0);
   const int64_t least = is_signed ? std::max(op.least, -largest - 1) : 0;
   const int64_t most = std::min(op.limit - 1, largest);
-  const int64_t blocks =
-      std::min(ceil_div(op.values.bytes(), kLeastBytesPerBlock), 8 * int64_t{stream.multiprocessors()});
-  stream.launch({take_fatbin, "outside", name_of_size(op.values.dtype.bytes())}, {blocks, kTakeThreads},
+  const KernelId kernel{take_fatbin, "outside", name_of_size(op.values.dtype.bytes())};
+  const int64_t blocks = std::min(ceil_div(op.values.bytes(), kLeastBytesPerBlock),
+                                  stream.resident_blocks(kernel, kTakeThreads, kMostBlocksEach));
+  stream.launch(kernel, {blocks, kTakeThreads},
                 OutsideArgs{FlatArray(op.values), least, static_cast<uint64_t>(most) - least, op.answer, verdict,
                             stream.counters<uint64_t>(2)});
 }
