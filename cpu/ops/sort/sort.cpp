@@ -29,7 +29,7 @@ void by_radix(const SortOp& op, int64_t begin, int64_t end, Team team) {
 
 void by_network(const SortOp& op, Team team) {
   using networks::kRowsAtOnce;
-  const int64_t grain = round_up(items_per_task(4 * op.keys.extent(-1)), kRowsAtOnce);
+  const int64_t grain = round_up(items_per_task(16 * op.keys.extent(-1)), kRowsAtOnce);
   team.for_ranges(op.rows(), grain, [&](int64_t begin, int64_t end) HWY_ATTR {
     with_score_bits(op.keys.dtype, [&]<class Bits>(Bits) HWY_ATTR {
       networks::ShortRows<Bits> rows(op);
