@@ -15,7 +15,7 @@ int64_t add_array(int64_t& bytes, int64_t size) {
 // One thread may have to sum every entry of its column, so more of them need more columns to keep the GPU busy.
 bool entries_are_few(const ScatterAddOp& op) {
   constexpr int64_t kAlwaysFew = 128;
-  constexpr int64_t kColumnsPerEntry = 128;
+  constexpr int64_t kColumnsPerEntry = 24;
   const int64_t entries = op.indices.count();
   return entries <= kAlwaysFew || (entries <= kFewEntries && op.columns().count >= kColumnsPerEntry * entries);
 }

@@ -130,7 +130,7 @@ DEVICE_TEST("scatter_add adds a few hundred long rows", "[scatter-add]") {
   Device best = on.only(Place::kBuffers);
   best.simd_targets.resize(1);
   for (const int64_t rows : {1, 50})
-    check_shapes(best, random, KL_F32, {rows, 128 * kCount}, kCount, Values::kOrdinary);
+    check_shapes(best, random, KL_F32, {rows, 24 * kCount}, kCount, Values::kOrdinary);
 }
 
 // The threads share out the values, the rows of the output, or both.
