@@ -1,6 +1,6 @@
-// One row times a matrix. It would use each panel once, so it reads the columns where they lie instead. Only ragged
-// ends and strided columns are packed, in slices that stay in the first cache. Each column has a lane, and keeps its
-// order.
+// One row times a matrix. It would use each panel once, so it reads the columns where they lie instead. Only short
+// ragged ends and strided columns are packed, in slices that stay in the first cache. Each column has a lane, and keeps
+// its order.
 #pragma once
 
 #include <algorithm>
@@ -48,7 +48,11 @@ class LoneRow {
     for (; whole != 0 && pitch_ == 1 && done < depth; done += kStripDepth)
       add<FormatOf<Element>>(at(done, 0), step_, done, std::min(kStripDepth, depth - done), 0, whole);
     add_packed(done, 0, whole);
-    add_packed(0, whole, block_.width);
+    if (pitch_ == 1 && depth >= kSliceDepth) {
+      for (int64_t col = whole; col < width; col += kLength) sum_adjacent(col, std::min(kLength, width - col));
+    } else {
+      add_packed(0, whole, width);
+    }
     block_.target.write_row(0, sums_, block_.width);
   }
 
@@ -83,6 +87,17 @@ class LoneRow {
       hn::Store(left, D(), sums);
       hn::Store(right, D(), sums + kLength);
     }
+  }
+
+  // For up to a vector of long, adjacent columns.
+  HWY_INLINE void sum_adjacent(int64_t col, int64_t count) {
+    const Stored* const first = at(0, col);
+    auto sum = hn::Zero(D());
+    for (int64_t k = 0; k < block_.depth; ++k) {
+      const auto terms = hn::LoadN(hn::Rebind<Stored, D>(), first + (k * step_), count);
+      sum = fused(hn::Set(D(), row_[k]), FormatOf<Element>::widen(terms), sum);
+    }
+    hn::Store(sum, D(), sums_ + col);
   }
 
   // For up to a vector of packed columns. Fewer are made up with those before them, and so are the last few terms.

@@ -78,6 +78,10 @@ class Multiplier {
   };
   static constexpr int64_t kLineLength = kCacheLine / sizeof(T);
 
+  // Short rows are packed many at a time, and with no padding.
+  [[nodiscard]] int64_t band() const { return kRows * std::clamp<int64_t>(256 / depth_, 1, 32); }
+  [[nodiscard]] int64_t packed_pitch() const { return depth_ < kLineLength ? depth_ : depth_ + kLineLength; }
+
   // With `partials`, each run is a task of its own, and its sums go there as (run, batch, rows, columns).
   void share(int64_t first_run, int64_t runs, T* partials) const {
     const int64_t tasks = partials == nullptr ? blocks_ : blocks_ * runs;
@@ -87,9 +91,10 @@ class Multiplier {
     const auto grain = static_cast<int64_t>(std::max((is_lone ? 0x1p16 / sizeof(T) : 0x1p19) / products, 1.0));
     team_.for_ranges(tasks, grain, [&](int64_t begin, int64_t end) HWY_ATTR {
       const int64_t panel_lines = ceil_div(depth_ * width_, kLineLength);
-      const auto memory = is_lone ? nullptr
-                                  : std::make_unique_for_overwrite<Line[]>(
-                                        panel_lines + ceil_div(kRows * (depth_ + kLineLength), kLineLength));
+      const auto memory =
+          is_lone
+              ? nullptr
+              : std::make_unique_for_overwrite<Line[]>(panel_lines + ceil_div(band() * packed_pitch(), kLineLength));
       T* panels = reinterpret_cast<T*>(memory.get());
       for (int64_t task = begin; task < end; ++task) {
         const int64_t own_run = task / blocks_;
@@ -160,6 +165,24 @@ class Multiplier {
     return data + (elements * dtype_.bytes());
   }
 
+  // Does the block's first rows, if they suit multiply_short_rows, and returns the next.
+  int64_t short_rows_from_top(const Block<T>& block, const T* panel, int64_t bottom) const {
+    constexpr int64_t kMostDepth = 16, kBetweenQuestions = 16 << 10;
+    const Product::Side& rows = product_.rows;
+    const Target<T>& target = block.target;
+    if (panel_width_ != kLanes<D> || product_.depth > kMostDepth || dtype_.bytes() != sizeof(T) || target.step != 1 ||
+        target.pitch != block.width)
+      return block.top;
+    int64_t row = block.top;
+    for (int64_t done = 1; done != 0; row += done) {
+      stop_if_cancelled();
+      done = multiply_short_rows(reinterpret_cast<const T*>(block.rows) + (row * rows.pitch), rows.pitch, rows.step,
+                                 std::min(bottom - row, kBetweenQuestions), panel, block.depth,
+                                 target.data + (row * target.pitch), block.width);
+    }
+    return row;
+  }
+
   void multiply_block(const Block<T>& block, T* panels, T* packed_rows) const {
     const Product::Side& rows = product_.rows;
     const Product::Side& cols = product_.cols;
@@ -170,14 +193,20 @@ class Multiplier {
            panels + (col * depth), panel_width_);
     }
     const bool in_place = rows.step == 1 && dtype_.bytes() == sizeof(T);
-    const int64_t pitch = in_place ? rows.pitch : depth + kLineLength;
+    const int64_t pitch = in_place ? rows.pitch : packed_pitch();
     const int64_t bottom = std::min(block.top + height_, rows.count);
-    for (int64_t row = block.top; row < bottom; row += kRows) {
-      if (depth * width >= 4096 || (row - block.top) % 1024 == 0) stop_if_cancelled();
+    const int64_t top = short_rows_from_top(block, panels, bottom);
+    int64_t packed_top = 0, packed_end = top;
+    for (int64_t row = top; row < bottom; row += kRows) {
+      if (depth * width >= 4096 || (row - top) % 1024 == 0) stop_if_cancelled();
       const int64_t height = std::min<int64_t>(kRows, bottom - row);
       const std::byte* start = moved(block.rows, row * rows.pitch);
-      if (!in_place) pack(start, rows.pitch, rows.step, height, depth, packed_rows, pitch);
-      const T* from = in_place ? reinterpret_cast<const T*>(start) : packed_rows;
+      if (!in_place && row == packed_end) {
+        packed_top = row;
+        packed_end = std::min(row + band(), bottom);
+        pack(start, rows.pitch, rows.step, packed_end - row, depth, packed_rows, pitch);
+      }
+      const T* from = in_place ? reinterpret_cast<const T*>(start) : packed_rows + ((row - packed_top) * pitch);
       const auto multiply = panel_width_ == kLanes<D> ? multiply_tile<T, kRows, 1>
                             : height == 1             ? multiply_tile<T, 1, kVectors>
                                                       : multiply_tile<T, kRows, kVectors>;

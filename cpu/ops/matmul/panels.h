@@ -97,5 +97,30 @@ HWY_NOINLINE void multiply_tile(const T* rows, int64_t pitch, const T* panel, in
   for (int64_t i = 0; i < height; ++i) target.write_row(i, tile + (i * kWidth * kLength), width);
 }
 
+// For a panel of one vector, where a tile's start and end would take longer than its sums. It reads the rows where they
+// lie. Their results are one run, so each is stored as a whole vector, whose spare lanes the next rows overwrite.
+// Returns how many rows it has done, which leaves those whose vectors would reach past the end.
+template <class T>
+HWY_NOINLINE int64_t multiply_short_rows(const T* rows, int64_t pitch, int64_t step, int64_t count, const T* panel,
+                                         int64_t depth, T* results, int64_t width) {
+  using D = hn::ScalableTag<T>;
+  const int64_t most = count - ceil_div(kLanes<D>, width);
+  int64_t row = 0;
+  for (; row + kRows <= most; row += kRows, rows += kRows * pitch) {
+    hn::Vec<D> sums[kRows];
+    HWY_UNROLL(6)
+    for (auto& sum : sums) sum = hn::Zero(D());
+    HWY_UNROLL(1)
+    for (int64_t k = 0; k < depth; ++k) {
+      const auto factors = hn::Load(D(), panel + (k * kLanes<D>));
+      HWY_UNROLL(6)
+      for (int i = 0; i < kRows; ++i) sums[i] = fused(hn::Set(D(), rows[(i * pitch) + (k * step)]), factors, sums[i]);
+    }
+    HWY_UNROLL(6)
+    for (int i = 0; i < kRows; ++i) hn::StoreU(with_one_nan(sums[i]), D(), results + ((row + i) * width));
+  }
+  return row;
+}
+
 }  // namespace kl::cpu::KL_SIMD::multiplying
 HWY_AFTER_NAMESPACE();

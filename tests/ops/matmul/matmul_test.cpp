@@ -107,7 +107,7 @@ DEVICE_TEST("matmul multiplies a vector by a matrix in each layout, on either si
   Random random = seeded();
   const Device buffers = on.only(Place::kBuffers);
   for (const kl_dtype dtype : kFloatDtypes) {
-    for (const Shape& shape : {Shape{3, 2100}, {16, 64}, {151, 97}, {1043, 37}}) {
+    for (const Shape& shape : {Shape{3, 2100}, {16, 64}, {151, 97}, {1043, 37}, {2100, 5}}) {
       const int64_t k = shape[0];
       const int64_t n = shape[1];
       const Array v = random.filled(random.layout(dtype, {k}), Values::kOrdinary);
@@ -121,6 +121,19 @@ DEVICE_TEST("matmul multiplies a vector by a matrix in each layout, on either si
         } else {
           check_matmul(buffers, m.last_axes_swapped(), v, out);
         }
+      }
+    }
+  }
+}
+
+CPU_TEST("matmul multiplies many short rows by a small matrix, on 1 and 3 threads", "[matmul][threads]") {
+  Random random = seeded();
+  for (const char* count : {"1", "3"}) {
+    const Setting threads("threads", count);
+    for (const kl_dtype dtype : {KL_F16, KL_F32, KL_F64}) {
+      for (const Shape& shape : {Shape{17'001, 2, 4}, {1003, 16, 5}, {1003, 17, 8}, {25, 4, 16}}) {
+        check_matmul(on.only(Place::kHost), random.filled(matrix(dtype, shape[0], shape[1], random.one_in(2))),
+                     random.filled(matrix(dtype, shape[1], shape[2], random.one_in(2)), Values::kOrdinary));
       }
     }
   }
