@@ -22,6 +22,8 @@ namespace kl::cpu::KL_SIMD {
 namespace cumulative {
 
 constexpr int64_t kShortRow = 8;
+// A loop across fewer columns than this is mostly its own start and end.
+constexpr int64_t kLeastWide = 16;
 
 template <class Term>
 class TileScanner {
@@ -47,11 +49,11 @@ class TileScanner {
       const int64_t first = strip.origin + (line * strips_.columns);
       evaluator_.run(first, lines * strip.width);
       Term* results = results_.data();
-      if (strip.width != 1) {
+      if (strip.width >= (std::is_integral_v<Term> ? kLeastWide : 2)) {
         add_lines<0>(strip.width, line, lines, carries);
       } else if constexpr (std::is_integral_v<Term>) {
-        if (std::byte* run = out_.run_at(first, lines)) results = reinterpret_cast<Term*>(run);
-        add_integers(lines, carries, results);
+        if (std::byte* run = out_.run_at(first, lines * strip.width)) results = reinterpret_cast<Term*>(run);
+        for (int64_t c = 0; c < strip.width; ++c) add_integers(c, strip.width, lines, carries, results);
       } else {
         add_lines<1>(1, line, lines, carries);
       }
@@ -61,18 +63,21 @@ class TileScanner {
   }
 
  private:
-  // For one column. Integers give one sum in any order. The results may be the terms' own memory.
-  HWY_INLINE void add_integers(int64_t count, const Carry* carry, Term* results) {
+  // For one of a few columns. Integers give one sum in any order. The results may be the terms' own memory.
+  HWY_INLINE void add_integers(int64_t column, int64_t width, int64_t lines, const Carry* carries, Term* results) {
     const Term* const terms = evaluator_.output<Term>();
-    Sum& total = sums_[2 * strips_.width];
-    if (carry == nullptr) {
-      total = std::accumulate(terms, terms + count, total);
-      return;
-    }
-    const Sum before = scan::result_of<Term>(*carry, Sum{0}, Sum{0});
+    Sum& total = sums_[(2 * strips_.width) + column];
+    const Sum before = carries == nullptr ? 0 : scan::result_of<Term>(carries[column], Sum{0}, Sum{0});
     Sum sum = before + total;
-    HWY_UNROLL(4)
-    for (int64_t k = 0; k < count; ++k) results[k] = sum += terms[k];
+    if (carries != nullptr) {
+      HWY_UNROLL(4)
+      for (int64_t k = 0; k < lines; ++k) results[(k * width) + column] = sum += terms[(k * width) + column];
+    } else if (width == 1) {
+      sum = std::accumulate(terms, terms + lines, sum);
+    } else {
+      HWY_UNROLL(4)
+      for (int64_t k = 0; k < lines; ++k) sum += terms[(k * width) + column];
+    }
     total = sum - before;
   }
 
@@ -174,12 +179,12 @@ void scan_rows(const CumulativeSumOp& op, Team team) {
   visit_term(op, [&]<class Term>(Term) { scan_strips<Term>(strips, team); });
 }
 
-// Whether going through the input in its order would store each result to a cache line of its own.
+// Whether going through the input in its order would store no more than two results to a cache line.
 bool has_crossed_orders(const CumulativeSumOp& op) {
   constexpr int64_t kLeastCount = 32 << 10;
   const View& out = op.views.back();
   const int axis = innermost_axis(op.views.front());
-  return op.count() >= kLeastCount && axis >= 0 && std::abs(out.strides[axis]) * out.dtype.bytes() >= kCacheLine &&
+  return op.count() >= kLeastCount && axis >= 0 && std::abs(out.strides[axis]) * out.dtype.bytes() >= kCacheLine / 2 &&
          std::abs(out.strides[innermost_axis(out)]) == 1;
 }
 

@@ -65,6 +65,12 @@ CPU_TEST("a column-major array is summed into a row-major one, and long rows of 
     check_scan(on.only(Place::kHost), uneven(random, {2, 17, 4200}).last_axes_swapped(), axis);
     check_scan(on.only(Place::kHost), random.filled({KL_I16, {3, 70, 301}}).last_axes_swapped(), axis);
   }
+  for (const Array& few :
+       {Array(KL_I64, {20'001, 2}), Array(KL_I32, {9001, 15}), Array(KL_U8, {7, 9001}).last_axes_swapped()})
+    check_scan(on.only(Place::kHost), random.filled(few), 0);
+  const Array columns = random.filled({KL_I64, {9001, 3}});
+  check_op(on.only(Place::kHost), scanning(0), {columns},
+           {{.array = columns, .expected = reference_cumulative_sum(columns, 0)}});
   const Array x = random.filled({KL_I64, {100'001}});
   check_scan(on.only(Place::kHost), x, 0);
   check_op(on.only(Place::kHost), scanning(0), {x}, {{.array = x, .expected = reference_cumulative_sum(x, 0)}});
