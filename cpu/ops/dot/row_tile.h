@@ -53,7 +53,8 @@ struct RowTile {
 
   [[nodiscard]] Sweep sweep() const {
     // Up to these lengths it is quicker to transpose rows than to merge the lanes of each, in a group or alone.
-    constexpr int64_t kShortInGroup = 15, kShortRow = 16;
+    // Strided rows must be gathered either way.
+    constexpr int64_t kShortInGroup = 15, kShortRow = 16, kShortStrided = 96;
     if (length == 0) return Sweep::kSingly;
     if (rows >= kRowGroup && y.pitch == 0 && x.step == 1 && length > kShortInGroup) {
       // Memory delivers rows of up to two pages soonest if they are read one after another.
@@ -61,7 +62,8 @@ struct RowTile {
       return uncached && is_page ? Sweep::kSingly : Sweep::kAlong;
     }
     const bool side_by_side = (x.pitch == 1 && x.step != 1) || (y.pitch == 1 && y.step != 1);
-    return (side_by_side && rows > 3) || (length <= kShortRow && rows >= kRowGroup) ? Sweep::kAcross : Sweep::kSingly;
+    const int64_t longest = x.step == 1 ? kShortRow : kShortStrided;
+    return (side_by_side && rows > 3) || (length <= longest && rows >= kRowGroup) ? Sweep::kAcross : Sweep::kSingly;
   }
 
   // The most rows that `sum` takes.

@@ -1,4 +1,4 @@
-// Rows that a GPU cannot load in packs, and many rows that its first pass cannot settle.
+// Rows that cannot be loaded in packs, and many rows that a GPU's first pass cannot settle.
 #include <cmath>
 
 #include "tests/data/dtypes.h"
@@ -19,6 +19,17 @@ GPU_TEST("dot shares out column-major and misaligned rows, be they few or many",
         const Array y = random.one_in(2) ? Array(dtype, {shape.back()}) : Array(dtype, turned).last_axes_swapped();
         check_dot(on.only(Place::kBuffers), random.filled(x, Values::kOrdinary), random.filled(y, Values::kOrdinary));
       }
+    }
+  }
+}
+
+CPU_TEST("dot takes many strided rows, on both sides of the length up to which they are turned", "[dot][rows]") {
+  Random random = seeded();
+  for (const kl_dtype dtype : kFloatDtypes) {
+    for (const int64_t n : {17, 96, 97}) {
+      const Array x = random.filled({dtype, {141, n}, {2 * n, random.pick<int64_t>({-1, 2})}, 0}, Values::kOrdinary);
+      check_dot(on.only(Place::kHost), x,
+                random.filled(random.one_in(2) ? Array(dtype, {n}) : Array(dtype, {141, n}), Values::kOrdinary));
     }
   }
 }
