@@ -91,12 +91,15 @@ class Elementwise {
       for (int64_t row = 0; row < rows; ++row) do_run<0>(a[row], b[row], out[row], cols, streaming);
     } else {
       const hn::CappedTag<T, 1> one;
+      // Where both repeat, so does the result.
+      const bool repeats = a.step == 0 && b.step == 0 && out.step == 1;
       for (int64_t row = 0; row < rows; ++row) {
-        for (int64_t i = 0; i < cols; ++i) {
+        for (int64_t i = 0; i < (repeats ? 1 : cols); ++i) {
           const auto result =
               Function::apply(Format(), hn::LoadU(one, a[row] + (i * a.step)), hn::LoadU(one, b[row] + (i * b.step)));
           hn::StoreU(result, one, out[row] + (i * out.step));
         }
+        if (repeats) std::fill(out[row] + 1, out[row] + cols, T{*out[row]});
       }
     }
   }

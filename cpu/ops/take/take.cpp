@@ -91,7 +91,7 @@ class Taker {
 
   // A row for each entry of the table.
   HWY_INLINE void copy_slices(int64_t top, int64_t rows, int64_t cols) const {
-    constexpr int64_t kAhead = 8, kMostFetched = 512;
+    constexpr int64_t kAhead = 8, kMostFetched = 512, kLeastRepeated = 64;
     const Rows<const T> x = x_;
     const Rows<T> out = out_;
     const int64_t fetched = std::min(cols * kSize, x.step == 1 ? kMostFetched : 1);
@@ -100,6 +100,9 @@ class Taker {
         prefetch(x[top + i + kAhead] + table_[i + kAhead], byte);
       if (x.step == 1 && out.step == 1) {
         std::memcpy(out[top + i], x[top + i] + table_[i], cols * kSize);
+      } else if (x.step == 0 && out.step == 1 && cols > kLeastRepeated) {
+        std::fill_n(out[top + i], kLeastRepeated, x[top + i][table_[i]]);
+        repeat_bytes(bytes_of(out[top + i]), kLeastRepeated * kSize, cols * kSize, false);
       } else {
         copy_elements(x[top + i] + table_[i], x.step, out[top + i], out.step, cols);
       }

@@ -43,6 +43,7 @@ DEVICE_TEST("add handles each dtype in each kind of layout", "[add][kernels]") {
     check({dtype, {1001}}, {dtype, {}}, {dtype, {1001}});
     check({dtype, {9, 64}}, {dtype, {64}}, {dtype, {9, 64}});
     check({dtype, {37, 1}}, {dtype, {1, 41}}, {dtype, {37, 41}});
+    check({dtype, {37, 1}}, {dtype, {37, 1}}, {dtype, {37, 141}});
     check({dtype, {37, 41}, {1, 37}, 0}, {dtype, {37, 41}, {-82, -2}, 0}, {dtype, {37, 41}, {50, 1}, 0});
   }
 }

@@ -34,6 +34,8 @@ DEVICE_TEST("take handles each size of element and of row, and each dtype of ind
   for (const kl_dtype dtype : kSizedDtypes) {
     for (const int64_t cols : {1, 2, 3, 4, 8, 48, 1027})
       check_take(on, random.filled({dtype, {20, cols}}), with_integers({KL_I64, {33}}, random, -20, 19), 0);
+    check_take(on, random.filled({dtype, {20, 1}}).broadcast_to({20, 301}),
+               with_integers({KL_I64, {9}}, random, -20, 19), 0);
   }
   const Array x = random.filled({KL_F32, {70'000}});
   for (const kl_dtype dtype : kIntegerDtypes)
