@@ -47,9 +47,9 @@ def panel(left: int, title: str, ops: list[str], by_op: Ratios) -> Iterator[str]
         yield f'<g fill-opacity="0.7">{"".join(dots)}</g>'
 
 
-def chart(gpu: Ratios, cpu: Ratios) -> Iterator[str]:
-    ops = list(gpu | cpu)
-    width, height = LABEL_WIDTH + 2 * (PANEL + GAP), TOP + PITCH * len(ops) + 10
+def chart(panels: dict[str, Ratios]) -> Iterator[str]:
+    ops = list(dict.fromkeys(op for by_op in panels.values() for op in by_op))
+    width, height = LABEL_WIDTH + len(panels) * (PANEL + GAP), TOP + PITCH * len(ops) + 10
     yield (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" '
         f'font-family="sans-serif" font-size="12" fill="{INK}">'
@@ -59,24 +59,27 @@ def chart(gpu: Ratios, cpu: Ratios) -> Iterator[str]:
     yield text(12, 43, "Each dot is a case. Kernlet is faster in the blue ones, and the peer in the red.")
     for row, op in enumerate(ops):
         yield text(LABEL_WIDTH - 14, TOP + PITCH * row + 15, op, 'text-anchor="end"')
-    yield from panel(LABEL_WIDTH, "GPU, beside PyTorch", ops, gpu)
-    yield from panel(LABEL_WIDTH + PANEL + GAP, "CPU, beside NumPy", ops, cpu)
+    for place, (title, by_op) in enumerate(panels.items()):
+        yield from panel(LABEL_WIDTH + place * (PANEL + GAP), title, ops, by_op)
     yield "</svg>"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("gpu_log", type=Path)
-    parser.add_argument("cpu_log", type=Path)
+    parser.add_argument("--cuda", type=Path, metavar="LOG")
+    parser.add_argument("--cpu", type=Path, metavar="LOG")
     parser.add_argument("--svg", type=Path, required=True, help="where to write the chart")
     args = parser.parse_args()
-    logs = []
-    for path in (args.gpu_log, args.cpu_log):
+    if not args.cuda and not args.cpu:
+        parser.error("name a log with --cuda, --cpu or both")
+    panels = {}
+    for title, path in (("GPU, beside PyTorch", args.cuda), ("CPU, beside NumPy", args.cpu)):
         try:
-            logs.append(read(path))
+            if path:
+                panels[title] = read(path)
         except (OSError, ValueError, KeyError, TypeError) as error:
             parser.error(f"cannot read the sweep's log from {path}: {error!r}")
-    args.svg.write_text("\n".join(chart(*logs)) + "\n", encoding="utf-8")
+    args.svg.write_text("\n".join(chart(panels)) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

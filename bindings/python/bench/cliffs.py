@@ -1,6 +1,5 @@
 """Runs the sweep, on the GPU beside PyTorch or on the CPU beside NumPy, and prints its worst cases."""
 
-import argparse
 import json
 import statistics
 import sys
@@ -12,40 +11,50 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 
 from sweep.cases import MAKERS, draw_case
+from sweep.options import least_mib, positive, sweep_parser
 from sweep.peers import beside_numpy, beside_torch
+
+KEY = """\
+A case has the peer's time over Kernlet's, Kernlet's time, its number and its operands. Those are row-major, or:
+  F         column-major                         padded   3 unused elements follow each row
+  axes 120  its axes in memory, outermost first  stepped  every other element of a row
+  offset    one element off its alignment
+They hold noise, unless they are sorted, equal, sparse, or whole numbers below a limit.
+"""
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("device", choices=["cpu", "cuda"])
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--cases", type=int, default=500, help="how many to draw, of all the ops in turn")
-    parser.add_argument(
-        "--ops", nargs="+", choices=list(MAKERS), default=list(MAKERS), help="leave out the others' cases"
-    )
-    parser.add_argument("--mib", type=int, help="the least size of a case: by default 4 on the CPU and 16 on the GPU")
-    parser.add_argument("--worst", type=int, default=20, help="how many cases to print")
-    parser.add_argument("--log", type=Path, help="a file that gets each case as a line of JSON")
+    parser = sweep_parser(__doc__)
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--cases", type=positive, default=500, help="how many to draw, of all ops in turn, before --ops")
+    which.add_argument("--only", type=int, nargs="+", metavar="NUMBER", help="the cases to run, by their numbers")
+    parser.add_argument("--mib", type=positive, help="a case's least size: by default 4 on the CPU and 16 on the GPU")
+    parser.add_argument("--worst", type=positive, default=20, help="how many cases to print")
+    parser.add_argument("--log", type=Path, help="a new file, which gets each case as a line of JSON")
     asked = parser.parse_args()
-    measure, mib = (beside_numpy, 4) if asked.device == "cpu" else (beside_torch, 16)
+    measure = beside_numpy if asked.device == "cpu" else beside_torch
+    ops = {number: list(MAKERS)[number % len(MAKERS)] for number in asked.only or range(asked.cases)}
+    ops = {number: op for number, op in ops.items() if op in asked.ops}
+    if not ops:
+        parser.error(f"none of those cases is of {' or '.join(asked.ops)}: the {len(MAKERS)} ops take turns")
+    if asked.log:
+        try:
+            asked.log.touch(exist_ok=False)
+        except OSError as error:
+            parser.error(f"cannot make {asked.log}: {error.strerror}")
 
     lines: list[tuple[float, str]] = []
     by_op: dict[str, list[float]] = defaultdict(list)
-    for number in range(asked.cases):
-        op = list(MAKERS)[number % len(MAKERS)]
-        if op not in asked.ops:
-            continue
-        case = draw_case(asked.seed, number, (asked.mib or mib) << 20)
+    for number, op in ops.items():
+        case = draw_case(asked.seed, number, (asked.mib or least_mib(asked.device)) << 20)
         ours, theirs = measure(case)
         by_op[op].append(theirs / ours)
-        lines.append((theirs / ours, f"{1e3 * ours:9.3f} ms  {case}"))
+        lines.append((theirs / ours, f"{1e3 * ours:9.3f} ms  {number:4}  {case}"))
         if asked.log:
             with asked.log.open("a", encoding="utf-8") as log:
                 print(json.dumps({"op": op, "case": str(case), "seconds": ours, "peer_seconds": theirs}), file=log)
 
-    if not lines:
-        parser.error(f"the first {asked.cases} cases have none of those ops")
-    print("Each ratio is the peer's time over Kernlet's.")
+    print(KEY)
     for ratio, line in sorted(lines)[: asked.worst]:
         print(f"{ratio:7.3f} {line}")
     print(f"\n{'op':16}cases   worst    mean")

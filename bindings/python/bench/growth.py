@@ -1,6 +1,5 @@
 """Runs cases of the sweep at their size and at ten times that, and prints how time and memory grow for each op."""
 
-import argparse
 import ctypes
 import math
 import re
@@ -18,6 +17,7 @@ import numpy as np
 from gpu import race_on_gpu, wait
 from harness import Work
 from sweep.cases import MAKERS, Case, draw_case
+from sweep.options import least_mib, positive, sweep_parser
 from sweep.peers import checked_beside_numpy, checked_beside_torch, seconds_on_host
 
 import kernlet as kl
@@ -88,19 +88,16 @@ def cost_of(case: Case, device: str, cold: bool) -> Cost:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("device", choices=["cpu", "cuda"])
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--cases", type=int, default=5, help="for each op")
+    parser = sweep_parser(__doc__)
+    parser.add_argument("--cases", type=positive, default=5, help="for each op, by default 5")
     parser.add_argument("--cold", action="store_true", help="on the CPU, empty the cache and the heap before each call")
     asked = parser.parse_args()
-    least_bytes = (4 if asked.device == "cpu" else 16) << 20
+    least_bytes = least_mib(asked.device) << 20
 
-    print(
-        f"The most of each op's cases. Memory is a multiple of the operands' bytes.\n{'op':16}time grows  memory  then"
-    )
-    for first, op in enumerate(MAKERS):
-        numbers = range(first, asked.cases * len(MAKERS), len(MAKERS))
+    print("The most of each op's cases. Memory is a multiple of the operands' bytes, at each of the two sizes.")
+    print(f"{'op':16}{'from cold' if asked.cold else 'time grows':>10} memory at 10x")
+    for op in asked.ops:
+        numbers = range(list(MAKERS).index(op), asked.cases * len(MAKERS), len(MAKERS))
         usual, large = (
             [cost_of(draw_case(asked.seed, number, least_bytes, scale), asked.device, asked.cold) for number in numbers]
             for scale in (1, SCALE)
