@@ -41,7 +41,8 @@ HWY_NOINLINE const Bits* gathered_scores(const Bits* scores, int64_t step, int64
 }
 
 template <class Bits>
-HWY_FLATTEN void offer_blocks(const TopKOp& op, const Bits* scores, int64_t begin, int64_t end, Ranking& ranking) {
+HWY_NOINLINE HWY_FLATTEN void offer_blocks(const TopKOp& op, const Bits* scores, int64_t begin, int64_t end,
+                                           Ranking& ranking) {
   constexpr int64_t kPiece = 16;
   const ScoreFormat format = op.format();
   const int64_t step = op.scores.stride(-1);
@@ -61,6 +62,15 @@ HWY_FLATTEN void offer_blocks(const TopKOp& op, const Bits* scores, int64_t begi
     }
   }
   ranking.offer(begin, end);
+}
+
+// The last scores go first. If the scores ascend, those raise the bar above all the others.
+template <class Bits>
+void offer_piece(const TopKOp& op, const Bits* scores, int64_t begin, int64_t end, Ranking& ranking) {
+  const int64_t last = round_up(4 * op.values.extent(-1), kScoresPerBlock);
+  const int64_t middle = end - begin >= 4 * last ? end - last : end;
+  offer_blocks(op, scores, middle, end, ranking);
+  offer_blocks(op, scores, begin, middle, ranking);
 }
 
 // For k = 1, which needs no bar to beat.
@@ -136,7 +146,7 @@ void rank_rows(const TopKOp& op, Team team) {
       team.for_ranges(pieces, 1, [&](int64_t first, int64_t last) HWY_ATTR {
         const int64_t stop = std::min(n, last * piece);
         if (wants_one) return Picker<Bits>(op).offer_pieces(scores, first * piece, stop, parts[first]);
-        offer_blocks(op, scores, first * piece, stop, parts[first]);
+        offer_piece(op, scores, first * piece, stop, parts[first]);
       });
       for (int64_t i = 1; i < pieces; ++i) parts[0].merge(parts[i]);
       parts[0].write();

@@ -8,7 +8,7 @@ from harness import Line, row
 from sweep.cases import draw_case
 from sweep.peers import beside_numpy, beside_torch
 
-SEED = 9
+SEED = 10
 CASES = 500
 
 
