@@ -129,8 +129,7 @@ DEVICE_TEST("scatter_add adds a few hundred long rows", "[scatter-add]") {
   constexpr int64_t kCount = 131;
   Device best = on.only(Place::kBuffers);
   best.simd_targets.resize(1);
-  for (const int64_t rows : {1, 50})
-    check_shapes(best, random, KL_F32, {rows, 24 * kCount}, kCount, Values::kOrdinary);
+  for (const int64_t rows : {1, 50}) check_shapes(best, random, KL_F32, {rows, 24 * kCount}, kCount, Values::kOrdinary);
 }
 
 // The threads share out the values, the rows of the output, or both.
