@@ -57,6 +57,16 @@ DEVICE_TEST("take handles complex elements that are aligned only to their halves
   }
 }
 
+GPU_TEST("take goes through a large column-major array in bands", "[take]") {
+  Random random = seeded();
+  const Setting paths("gpu_paths", "small_gpu");
+  for (const Array& turned : {Array(KL_I64, {43, 4001}), Array(KL_F32, {3, 101, 1201}), Array(KL_C128, {900, 101})}) {
+    const Array x = random.filled(turned.last_axes_swapped());
+    const int64_t axis = std::ssize(x.shape) - 2, extent = x.shape[axis];
+    check_take(on.only(Place::kBuffers), x, with_integers({KL_I64, {extent}}, random, -extent, extent - 1), axis);
+  }
+}
+
 CPU_TEST("take turns large arrays whose slices are interleaved, and picks from short rows", "[take]") {
   Random random = seeded();
   const Setting threads("threads", "3");
