@@ -38,7 +38,8 @@ DEVICE_TEST("add and copy take large operands in any order", "[add][copy][map][k
     const Array a = in_any_order(random, dtype, shape);
     const Array b = in_any_order(random, dtype, round % 3 == 0 ? random.narrowed(shape) : shape);
     check_add(in_place(on), a, b, round % 4 == 0 ? a : in_any_order(random, dtype, shape));
-    check_copy(in_place(on), b, in_any_order(random, dtype, shape));
+    check_copy(in_place(on), a, in_any_order(random, dtype, shape));
+    if (b.shape != shape) check_copy(in_place(on), b, in_any_order(random, dtype, shape));
   }
 }
 
