@@ -10,8 +10,8 @@ from pathlib import Path
 # ruff: noqa: E402
 sys.dont_write_bytecode = True
 
-from sweep.cases import MAKERS, draw_case
-from sweep.options import least_mib, positive, sweep_parser
+from sweep.cases import LEAST_BYTES, MAKERS, draw_case, op_of
+from sweep.options import positive, sweep_parser
 from sweep.peers import beside_numpy, beside_torch
 
 KEY = """\
@@ -33,8 +33,8 @@ def main() -> None:
     parser.add_argument("--log", type=Path, help="a new file, which gets each case as a line of JSON")
     asked = parser.parse_args()
     measure = beside_numpy if asked.device == "cpu" else beside_torch
-    ops = {number: list(MAKERS)[number % len(MAKERS)] for number in asked.only or range(asked.cases)}
-    ops = {number: op for number, op in ops.items() if op in asked.ops}
+    least_bytes = asked.mib << 20 if asked.mib else LEAST_BYTES[asked.device]
+    ops = {number: op_of(number) for number in asked.only or range(asked.cases) if op_of(number) in asked.ops}
     if not ops:
         parser.error(f"none of those cases is of {' or '.join(asked.ops)}: the {len(MAKERS)} ops take turns")
     if asked.log:
@@ -46,7 +46,7 @@ def main() -> None:
     lines: list[tuple[float, str]] = []
     by_op: dict[str, list[float]] = defaultdict(list)
     for number, op in ops.items():
-        case = draw_case(asked.seed, number, (asked.mib or least_mib(asked.device)) << 20)
+        case = draw_case(asked.seed, number, least_bytes)
         ours, theirs = measure(case)
         by_op[op].append(theirs / ours)
         lines.append((theirs / ours, f"{1e3 * ours:9.3f} ms  {number:4}  {case}"))

@@ -16,8 +16,8 @@ sys.dont_write_bytecode = True
 import numpy as np
 from gpu import race_on_gpu, wait
 from harness import Work
-from sweep.cases import MAKERS, Case, draw_case
-from sweep.options import least_mib, positive, sweep_parser
+from sweep.cases import LEAST_BYTES, MAKERS, Case, draw_case
+from sweep.options import positive, sweep_parser
 from sweep.peers import checked_beside_numpy, checked_beside_torch, seconds_on_host
 
 import kernlet as kl
@@ -92,7 +92,7 @@ def main() -> None:
     parser.add_argument("--cases", type=positive, default=5, help="for each op, by default 5")
     parser.add_argument("--cold", action="store_true", help="on the CPU, empty the cache and the heap before each call")
     asked = parser.parse_args()
-    least_bytes = least_mib(asked.device) << 20
+    least_bytes = LEAST_BYTES[asked.device]
 
     print("The most of each op's cases. Memory is a multiple of the operands' bytes, at each of the two sizes.")
     print(f"{'op':16}{'from cold' if asked.cold else 'time grows':>10} memory at 10x")

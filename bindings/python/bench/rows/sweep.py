@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Iterator
 
 from harness import Line, row
-from sweep.cases import draw_case
+from sweep.cases import LEAST_BYTES, draw_case
 from sweep.peers import beside_numpy, beside_torch
 
 SEED = 10
@@ -14,7 +14,7 @@ CASES = 500
 
 @functools.cache
 def on_gpu() -> list[Line]:
-    cases = (draw_case(SEED, number, 16 << 20) for number in range(CASES))
+    cases = (draw_case(SEED, number, LEAST_BYTES["cuda"]) for number in range(CASES))
     return [Line(str(case), "PyTorch", *beside_torch(case)) for case in cases]
 
 
@@ -31,7 +31,7 @@ def mean() -> Iterator[Line]:
 
 @row("host.sweep", needs=[], gpu=False)
 def on_host() -> Iterator[Line]:
-    cases = (draw_case(SEED, number, 4 << 20) for number in range(CASES))
+    cases = (draw_case(SEED, number, LEAST_BYTES["cpu"]) for number in range(CASES))
     yield min(
         (Line(str(case), "NumPy", *beside_numpy(case)) for case in cases), key=lambda line: line.theirs / line.ours
     )

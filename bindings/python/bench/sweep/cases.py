@@ -12,6 +12,7 @@ from .operands import Drawer, Operand
 FLOATS = ("float32", "float32", "float32", "float64", "float16")
 NUMBERS = (*FLOATS, "int32", "int64", "uint8")
 ORDERS = ("noise", "noise", "noise", "sorted", "equal", "below")
+LEAST_BYTES = {"cpu": 4 << 20, "cuda": 16 << 20}  # Of a case on each device.
 
 
 class Case(NamedTuple):
@@ -298,7 +299,11 @@ def histogram(draw: Drawer) -> Case:
     )
 
 
+def op_of(number: int) -> str:
+    """The ops take turns."""
+    return list(MAKERS)[number % len(MAKERS)]
+
+
 def draw_case(seed: int, number: int, least_bytes: int, scale: int = 1) -> Case:
-    """The ops take turns, and a case depends on nothing but these arguments."""
-    makers = list(MAKERS.values())
-    return makers[number % len(makers)](Drawer(f"{seed} {number}", least_bytes, scale))
+    """A case depends on nothing but these arguments."""
+    return MAKERS[op_of(number)](Drawer(f"{seed} {number}", least_bytes, scale))

@@ -33,8 +33,3 @@ def sweep_parser(description: str | None) -> argparse.ArgumentParser:
         "--ops", nargs="+", choices=list(MAKERS), default=list(MAKERS), help="leave out the others' cases"
     )
     return parser
-
-
-def least_mib(device: str) -> int:
-    """Of a case, unless another size is asked for."""
-    return 4 if device == "cpu" else 16
